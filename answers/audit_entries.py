@@ -15,16 +15,20 @@ from store.audit.audit_texts import ReadEvent
 from store.db import Connection
 
 
-def record(db: Connection, reader: Reader, read: ReadEvent, *, shell_actor: str | None) -> None:
-    """Writes the entry. `shell_actor` is who really read, if someone at the server's shell acted as this reader."""
+def record(db: Connection, reader: Reader, read: ReadEvent, *, shell_actor: str | None) -> int | None:
+    """Writes the entry, and returns its position if its text was stored.
+
+    `shell_actor` is who really read, if someone at the server's shell acted as this reader.
+    """
     who = actor(reader)
     if shell_actor:
         who, read = shell_actor, replace(read, details={**read.details, "as": who})
     if reader.within is not None:
-        read = replace(read, details={**read.details, "to": "channel"})
-    audit_texts.record(db, who, read)
+        read = replace(read, details={**read.details, "to": reader.listeners})
+    entry = audit_texts.record(db, who, read)
     if read.action in ("question", "search"):
         feedback.count_query(db, reader, read.action)
+    return entry
 
 
 def actor(reader: Reader) -> str:

@@ -111,8 +111,8 @@ def save(db: Connection, reader: Reader, identifier: str, team: int | None, titl
     if not units.keys() >= set(turn.parsed_texts) or not wiki.can_cite(turn.citations):
         raise UsageError("A source of this answer has changed. Ask again, and save the new answer.")
     team = team or units[turn.citations[0].parsed_text][1]
-    if not conversations.is_team_member(db, reader, team):
-        raise ForbiddenError("You can save a page only to a team that you are a member of. Name one.")
+    if not conversations.may_save_to(db, reader, team):
+        raise ForbiddenError("You can save a page only to a team that you are a member of, or own. Name one.")
     question = turn.history[-1][0]  # without the earlier question, which may be private
     title = shorten(" ".join((title or question).split()).rstrip("?"), 90)
     if not key_of(title):

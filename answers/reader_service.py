@@ -12,7 +12,7 @@ from answers.ask import ask
 from answers.browse import original_files, page_search
 from answers.browse.original_files import OriginalFile
 from answers.drafts import Draft
-from answers.feedback import disputes, ratings
+from answers.feedback import answered_questions, disputes, ratings
 from answers.history import page_diff
 from answers.request_context import RequestContext
 from answers.retrieve import filter_notices
@@ -55,6 +55,7 @@ class ReaderService:
     progress: Progress = SILENT
     shell_actor: str | None = None  # the real actor, when someone at the server's shell uses --as
     records_gaps: bool = True  # False for the Slack bot, which may ask twice and records unanswered questions itself
+    counts_questions: bool = True  # False for questions that must not count towards a proposed page
 
     def teams(self) -> responses.Teams:
         return responses.Teams(teams=[responses.Team(name=name) for name in self._teams])
@@ -195,8 +196,10 @@ class ReaderService:
         shown |= audit_entries.revisions([*draft.citations, *_quotes(draft.closest)])
         read = ReadEvent(action="question", shown=shown, text=context.question, parsed_texts=draft.parsed_texts)
         with self.store.writing() as db:
-            audit_entries.record(db, self.reader, read, shell_actor=self.shell_actor)
+            entry = audit_entries.record(db, self.reader, read, shell_actor=self.shell_actor)
             identifier = conversations.remember(db, context, draft)
+            if entry and self.counts_questions:
+                answered_questions.record(db, context, draft, entry=entry, turn=identifier)
             announced_disputes.add(db, disputed)
             is_narrowed = context.reader.as_of or not context.filters.is_empty
             if self.records_gaps and not (draft.notices or draft.question_back or is_narrowed):

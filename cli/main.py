@@ -25,7 +25,7 @@ from cli.commands import (
     status,
     unsave,
 )
-from cli.commands.admin import item, login, person, schema, source, team, token
+from cli.commands.admin import item, login, person, proposal, schema, source, team, token
 from cli.commands.compliance import audit, erase, erasures, hold, lint, merge, purge, review
 from cli.commands.server import (
     activate,
@@ -49,7 +49,7 @@ from schema.errors import DISK_FULL, BibleError, UsageError, is_disk_full
 SECTIONS = {
     "Getting started": (demo, build, status),
     "Asking and reading": (ask, search, page, changes, save, unsave, correction, export, rejects, eval, mcp),
-    "Sources, teams and people": (source, item, schema, team, person, token, login),
+    "Sources, teams and people": (source, item, schema, team, proposal, person, token, login),
     "Review and compliance": (review, lint, merge, audit, erase, purge, erasures, hold),
     "Running a server": (serve, worker, stop, doctor, fetch, migrate, verify, rebuild, reread),
     "Backups": (backup, restore, replay, activate),

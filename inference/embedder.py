@@ -39,7 +39,7 @@ class Embedder:
     """The inner product of a query's vector and a text's is their cosine."""
 
     def __init__(self, name: str, network: Network) -> None:
-        self.name, self._network = name, network
+        self.name, self._network, self._slope = name, network, 1.0
 
     def embed(self, text: str) -> list[float]:
         return list(_unit(self._network.run(text).mean(axis=0)).tolist())
@@ -49,6 +49,15 @@ class Embedder:
 
     def embed_all(self, texts: Sequence[str]) -> list[list[float]]:
         return map_in_parallel(self.embed, texts, len)
+
+    def embed_question(self, text: str) -> Vectors:
+        """A unit vector for comparing a question with other questions, by `similarities`."""
+        return np.array(self.embed(text), np.float32)
+
+    def similarities(self, question: Vectors, others: Vectors) -> Vectors:
+        """The cosine with each row of `others`, on the default's scale. Equal questions have 1."""
+        # Not `@`, whose threads would go on spinning beside the reranker's.
+        return np.asarray(1 - self._slope * (1 - np.einsum("ik,k->i", others, question)), np.float32)
 
 
 class OwnEmbedder(Embedder):
@@ -72,6 +81,9 @@ class OwnEmbedder(Embedder):
 
     def embed_query(self, text: str) -> list[float]:
         return [*(self._slope * self._vector(self._query_prefix + text)).tolist(), self._offset]
+
+    def embed_question(self, text: str) -> Vectors:
+        return self._vector(self._query_prefix + text)
 
     def _cosines(self, query: str, texts: Sequence[str]) -> list[float]:
         asked = self._vector(self._query_prefix + query)

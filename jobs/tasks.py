@@ -17,6 +17,7 @@ from schema.progress import Progress
 from services.build import full_build, push_repos
 from services.erasure import erasures
 from services.lint import lint_pass
+from services.proposals.embed_questions import embed_questions
 from services.sync import sync_schedule, sync_source
 from services.sync.slack_events import EventProcessor
 from store.audit import audit_texts
@@ -140,6 +141,7 @@ class Tasks:
             try:
                 with advisory_lock(db, EMBED), ThreadPoolExecutor(1, initializer=_lower_priority) as thread:
                     thread.submit(embed, self._store, db, self._progress).result()
+                    thread.submit(embed_questions, self._store, db, self._progress).result()
             except BusyError:
                 queue.enqueue(db, "embed", delay=RETRY_SECONDS)
 

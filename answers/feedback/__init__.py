@@ -1,1 +1,1 @@
-"""Readers' ratings and proposed corrections."""
+"""Readers' ratings and proposed corrections, and which of their questions got an answer."""

@@ -3,9 +3,10 @@
 import hashlib
 
 from answers import conversations
+from answers.feedback import answered_questions
 from schema.api.lint import Gap
 from store.acl.access import Reader
-from store.answers import feedback
+from store.answers import feedback, proposals
 from store.db import Connection
 from text.words import shorten
 
@@ -40,5 +41,6 @@ def gaps(db: Connection) -> list[Gap]:
 
 
 def expire(db: Connection) -> None:
-    """Deletes old gaps, conversation turns and unsent notifications."""
+    """Deletes old gaps, answered questions, conversation turns and unsent notifications."""
     feedback.expire(db, turn_days=conversations.DAYS, gap_days=GAP_DAYS)
+    proposals.expire(db, answered_questions.MAX_DAYS)

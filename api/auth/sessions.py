@@ -20,6 +20,7 @@ from schema.errors import ForbiddenError
 from schema.settings import Settings
 from services.admin.context import AdminContext
 from store.acl import access
+from store.answers import proposals
 from store.db.database import Store
 from store.people import tokens
 
@@ -30,6 +31,7 @@ class SignedInUser:
     email: str
     is_admin: bool
     is_compliance: bool
+    manages_team: bool  # as its owner, or as an admin who is a member
     teams: list[str]
     csrf: str  # what each form must send back
 
@@ -74,12 +76,14 @@ def _identify(request: Request) -> SignedInUser:
             back = f"?{urlencode({'then': requested})}" if request.method == "GET" and requested != "/" else ""
             raise HTTPException(303, "Sign in first.", {"Location": f"/login{back}"})
         admin, compliance = access.is_admin(db, reader), access.is_compliance(db, reader)
+        manages_team = bool(proposals.managed_teams(db, reader, is_admin=admin))
     reader_service = reader_service_of(request, reader)
     request.state.user = user = SignedInUser(
         reader_service=reader_service,
         email=str(reader.email),
         is_admin=admin,
         is_compliance=compliance,
+        manages_team=manages_team,
         teams=[team.name for team in reader_service.teams().teams],
         csrf=hmac.new(token.encode(), b"csrf", hashlib.sha256).hexdigest(),
     )

@@ -4,7 +4,7 @@ from collections.abc import Sequence
 from urllib.parse import quote
 
 from answers import conversations
-from answers.feedback import correction_targets, corrections, ratings
+from answers.feedback import answered_questions, correction_targets, corrections, ratings
 from answers.feedback.corrections import NOTICE, VisibleCorrection
 from api.slack_bot import rich_text
 from api.slack_bot.block_kit import (
@@ -124,6 +124,8 @@ def first_use(settings: Settings) -> BotMessage:
         f"• A question that I cannot answer is kept for {ratings.GAP_DAYS} days without your name, "
         "for the person who runs the server. "
         "Anyone who can read the text in the audit log can trace it to you.",
+        f"• If {answered_questions.MIN_PEOPLE} people ask much the same question, the team's owner and admins see it "
+        "as a proposed page. They see no names, and no words that only you typed.",
         "• Your corrections and saved answers are kept with your name. A correction goes to the team's owner.",
         "• I never use a message that mentions me as a source. I do use other messages in the channels that I read.",
         *([f"• Questions and source text are sent to the model at {hosts}."] if hosts else []),

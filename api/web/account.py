@@ -6,7 +6,7 @@ from typing import Annotated
 from fastapi import APIRouter, Form, Request, Response
 
 from answers import conversations
-from answers.feedback import ratings
+from answers.feedback import answered_questions, ratings
 from api.auth.sessions import SignedIn, SignedInUser
 from api.parameters import RowId
 from api.web import rendering
@@ -47,5 +47,6 @@ def _page(request: Request, user: SignedInUser, created: str | None) -> Response
         created=created,
         address=(store.settings.public_url or str(request.base_url)).rstrip("/"),
         kept={"answers": conversations.DAYS, "gaps": ratings.GAP_DAYS, "audit": store.settings.audit_text_days},
+        proposed={"people": answered_questions.MIN_PEOPLE, "days": answered_questions.days(store.settings)},
         hosts=sorted({endpoint.host for endpoint in store.settings.endpoints}),
     )

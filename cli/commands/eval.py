@@ -31,8 +31,8 @@ def eval(
 
     cases, team = evaluation.read_cases(questions), team and team.lower()
     with open_home() as store:
-        # Test questions must not be recorded as gaps in the wiki.
-        service = replace(reader_service(store, reader), records_gaps=False)
+        # Test questions must not be recorded as gaps in the wiki, or proposed as pages.
+        service = replace(reader_service(store, reader), records_gaps=False, counts_questions=False)
         service.load_models().warm()
         attempts = evaluation.attempts(
             TERMINAL.track(cases, "Asking"),

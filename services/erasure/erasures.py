@@ -84,7 +84,7 @@ def erase(db: Connection, actor: str, order: Order, viewer: Reader | None) -> in
         _refuse_if_held(db, items)
         if held := legal_holds.on_author(db, author_ids):
             raise ForbiddenError(f"A legal hold ({held[0]}) covers all that this person wrote. Nothing was changed.")
-        erasure_id = _erase(db, actor, "erasure", items, order.reason, targets.pattern(order.target), author_ids)
+        erasure_id = _erase(db, actor, "erasure", items, order.reason, order.target.mentions, author_ids)
         record_terms(db, erasure_id, order.target.mentions, author_ids)
         if limited:
             erasure.mark_limited(db, erasure_id)
@@ -101,7 +101,7 @@ def repeat(
     author_ids: list[str],
 ) -> None:
     """Repeats an erasure that a restore undid. No hold stops it, as none did then. Call it inside `changing_items`."""
-    _erase(db, actor, kind, items, reason, targets.pattern(Target(mentions=mentions)) if mentions else None, author_ids)
+    _erase(db, actor, kind, items, reason, mentions, author_ids)
 
 
 def purge(db: Connection, actor: str, order: Purge) -> int:
@@ -126,7 +126,7 @@ def expire(db: Connection) -> int | None:
     with changing_items(db):
         items = erasure_targets.with_attachments(db, retention.expired_items(db))
         free = sorted(set(items) - legal_holds.covering(db, items).keys())
-        return _erase(db, "schedule", "retention", free, "Older than its source keeps.", None, []) if free else None
+        return _erase(db, "schedule", "retention", free, "Older than its source keeps.", [], []) if free else None
 
 
 def receipts(db: Connection, erasure_id: int | None = None, viewer: Reader | None = None) -> list[Receipt]:
@@ -165,9 +165,10 @@ def _erase(
     kind: ErasureKind,
     items: list[int],
     reason: str,
-    pattern: str | None,
+    mentions: list[str],
     author_ids: list[str],
 ) -> int:
+    pattern = targets.pattern(Target(mentions=mentions)) if mentions else None
     revisions = erasure.revisions_of(db, items)
     erasure_id = _begin(db, actor, kind, items, revisions, reason)
     erasure.lock_contents(db, revisions)
@@ -178,6 +179,7 @@ def _erase(
     if kind == "retention":
         edited_copies.forget(db, items)
     counts = user_written_text.erase(db, revisions, pattern, author_ids)
+    user_written_text.erase_proposal_decisions(db, revisions, mentions)
     counts.update(erasure.drop_derived(db, revisions, pattern, author_ids))
     counts["texts in the audit log"] = audit_texts.erase(db, actor, revisions, pattern, author_ids)
     decisions.erase(db, actor, items, revisions, pattern, author_ids)

@@ -7,8 +7,11 @@ from collections import Counter
 
 from answers import conversations
 from answers.feedback import ratings
+from services.proposals import likeness
+from store.answers import proposals
 from store.db import Connection
 from store.erasure import user_content
+from store.ledger.hashing import Hasher
 from store.llm import llm_calls
 from text.words import shorten
 
@@ -25,3 +28,9 @@ def erase(db: Connection, revisions: list[int], pattern: str | None, author_ids:
     if author_ids or pattern:
         removed["model replies"] = user_content.drop_replies(db, pattern, author_ids)
     return removed
+
+
+def erase_proposal_decisions(db: Connection, revisions: list[int], mentions: list[str]) -> None:
+    """A decision holds a question's vector and hashed words, which no pattern can match. It names no asker."""
+    hasher = Hasher(db)
+    proposals.erase_decisions(db, revisions, (hasher.all(likeness.stems(mention)) for mention in mentions))

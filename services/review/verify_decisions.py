@@ -18,6 +18,7 @@ _MISMATCHES = {
     "unblocked": "item {} was erased, but a sync could store it again",
     "correction": "correction {} is not in the state that the audit log says",
     "saved": "answer {} is saved as a page, but the audit log does not say so",
+    "proposal": "proposal {} is decided, but the audit log does not say so",
     "grant": "{} has the audit grant, but the audit log does not say so",
 }
 

@@ -3,7 +3,7 @@
 from collections.abc import Collection, Iterable
 from dataclasses import dataclass, replace
 from datetime import date
-from typing import Any
+from typing import Any, Literal
 
 from schema.events import EMPLOYEES, AccountStatus
 from schema.settings import Settings
@@ -34,6 +34,7 @@ class Reader:
     whole_team: int | None = None  # a team id: reads what all of its members can, which is what its repo holds
     email: str | None = None
     within: tuple[int, ...] | None = None  # reads only these ACLs, such as those open to everyone in a channel
+    listeners: Literal["channel", "team"] = "channel"  # whom `within` stands for, in the audit log
     asker: str | None = None  # whose earlier answers can be followed up, if not `email`'s
     as_of: date | None = None  # reads what was stated by that day, under today's rights
     outbound: Outbound | None = None  # reads only what may also be sent to a model
@@ -92,7 +93,7 @@ def account_reader(db: Connection, principal: str) -> Reader | None:
 
 
 def reader_for_listeners(db: Connection, who: Reader, listeners: Collection[str], *, public: bool) -> Reader:
-    """Narrows `who` to what all `listeners` can read too, for an answer in a channel.
+    """Narrows `who` to what all `listeners` can read too, for an answer in a channel or for a team.
 
     If the channel is `public`, any employee may be listening. An unknown account counts as a guest.
     """

@@ -1,1 +1,1 @@
-"""Conversations, ratings and the Slack bot's requests."""
+"""Conversations, ratings, proposed pages and the Slack bot's requests."""

@@ -46,8 +46,9 @@ def find_turn(db: Connection, identifier: str, asker: str, *, max_days: int) -> 
     return None if record is None else _TURN.validate_json(record)
 
 
-def is_team_member(db: Connection, reader: Reader, team: int) -> bool:
-    return bool(value(db, "conversations.is_member", team=team, **reader.parameters))
+def may_save_to(db: Connection, reader: Reader, team: int) -> bool:
+    """Whether the reader is a member of the team, or its owner."""
+    return bool(value(db, "conversations.may_save", team=team, email=reader.email, **reader.parameters))
 
 
 def save_answer(db: Connection, saved: SavedAnswer, *, team: int, saver: str, parsed_texts: Iterable[int]) -> None:

@@ -4,8 +4,8 @@ INSERT INTO turns (id, asker, renditions, record) VALUES (%(id)s, %(asker)s, %(r
 -- turn --
 SELECT record::text FROM turns WHERE id = %(id)s AND asker = %(asker)s AND at >= now() - make_interval(days => %(days)s)
 
--- is_member --
-SELECT members && %(principals)s::text[] FROM teams WHERE id = %(team)s
+-- may_save --
+SELECT members && %(principals)s::text[] OR owner IN ({directory.addresses}) FROM teams WHERE id = %(team)s
 
 -- save --
 INSERT INTO saved_answers (id, team_id, key, saver, renditions, cited, record)

@@ -21,8 +21,11 @@ class ReadEvent:
     details: Mapping[str, audit_log.Detail] = field(default_factory=dict)
 
 
-def record(db: Connection, actor: str, read: ReadEvent) -> None:
-    """Call this first in its transaction: an erasure takes the chain's lock before any other, and so must this."""
+def record(db: Connection, actor: str, read: ReadEvent) -> int | None:
+    """Returns the entry's position if its text was stored.
+
+    Call this first in its transaction: an erasure takes the chain's lock before any other, and so must this.
+    """
     items, numbers = [item for item, _ in read.shown], [number for _, number in read.shown]
     shown = column(db, "audit_texts.revisions_named", items=items, numbers=numbers)
     parsed_texts = list(read.parsed_texts)
@@ -31,10 +34,11 @@ def record(db: Connection, actor: str, read: ReadEvent) -> None:
         run(db, "audit_texts.count_uses", revisions=shown)
     if read.text is None or value(db, "audit_texts.any_erased", revisions=shown) or not none_erased(db, parsed_texts):
         audit_log.record(db, actor, read.action, shown=shown, **read.details)
-        return
+        return None
     salt, text = secrets.token_bytes(16), read.text.replace("\0", "").encode(errors="replace").decode()
     position = audit_log.record(db, actor, read.action, shown=shown, seal=_seal(salt, text), **read.details)
     run(db, "audit_texts.add_text", id=position, salt=salt, text=text, shown=shown, renditions=parsed_texts)
+    return position
 
 
 def none_erased(db: Connection, parsed_texts: Iterable[int]) -> bool:

@@ -16,7 +16,10 @@ from store.db.queries import column, run
 from store.originals.volumes import Overlay, OverlaySettings, volume_of
 
 # Large tables whose rows neither a sync nor an estimate reads.
-_UNREAD = ["audit", "audit_contents", "audit_texts", "item_uses", "keywords", "replies", "reply_revisions", "turns"]
+_UNREAD = [
+    *("answered_questions", "audit", "audit_contents", "audit_texts", "item_uses", "keywords", "replies"),
+    *("reply_revisions", "turns"),
+]
 
 
 @contextmanager

@@ -58,6 +58,10 @@ WHERE c.state <> coalesce(substr(e.action, length('correction.') + 1) || 'ed', '
 UNION ALL
 SELECT 'saved', id FROM saved_answers WHERE id NOT IN (SELECT answer FROM saves WHERE action = 'answer.save')
 UNION ALL
+SELECT 'proposal', id FROM proposal_decisions d WHERE NOT EXISTS (
+    SELECT FROM ({verification.entries}) e WHERE about->>'proposal' = d.id AND action IN ('proposal.accept', 'proposal.dismiss')
+        AND (action = 'proposal.dismiss') = (d.answer_id IS NULL))
+UNION ALL
 SELECT 'grant', grantee.address FROM ({audit_grant.grantees}) grantee WHERE NOT EXISTS (
     SELECT FROM granted g, emails own JOIN emails other USING (person_id)
     WHERE g.action = 'grant.give' AND own.address = grantee.address

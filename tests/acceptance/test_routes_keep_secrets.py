@@ -68,6 +68,7 @@ def secrets(company, tmp_path):
     correction = {"answer": answer, "text": "Zqcorrection."}
     proposed = company.client.post("/v1/corrections", headers=company.headers("ada"), json=correction).json()
     company.build()
+    proposals = proposed_pages(company, tmp_path)
     pages = company.pages("ada")
     assert {"company/ada-zqauthor--person", "company/zqchannel--channel"} <= pages.keys()
     return {
@@ -79,7 +80,18 @@ def secrets(company, tmp_path):
         "number": ["1"],
         "email": ["ada@example.com"],
         "correction": [proposed["id"]],
+        "proposal": proposals,
     }
+
+
+def proposed_pages(company, tmp_path):
+    askers = ["kim", "lee", "max"]
+    rota = write(tmp_path / "rota", {"rota.md": "# Zqrota\n\nThe zqrota changes every 2 weeks."})
+    company.build(rota, team="zqcrew", readers=["ada", *askers])
+    company.admin("PUT", "/teams/zqcrew", owner="ada@example.com").raise_for_status()
+    for who in askers:
+        company.ask("How often does the zqrota change?", who)
+    return [proposal["id"] for proposal in company.get("/v1/proposals", "ada").json()["proposals"]]
 
 
 def routes(bible, *, screens=False):
@@ -106,6 +118,8 @@ def variants(bible, method, path, answer):
         return [WRITING[method, path]]
     if method == "POST" and path.startswith("/v1/corrections"):
         return [{"accept": True} if "{" in path else {"answer": answer, "text": "No."}]
+    if path.startswith("/v1/proposals"):
+        return [{}]
     base = {"q": QUESTIONS[0], "question": QUESTIONS[0], "since": "2020-06-01", "answer": answer}
     base |= {"topic": "Falcon"}
     others = [{name: question} for question in QUESTIONS[1:] for name in ("q", "question", "topic")]
@@ -178,8 +192,9 @@ def test_no_research_tool_shows_a_marker_to_an_outsider_or_to_a_model_that_may_n
 
 
 def for_employees(method, path):
-    """Short of proposing and deciding corrections, which show their sender no source."""
-    return path.startswith("/v1") and not path.startswith(FOR_STAFF) and not (method == "POST" and "/corr" in path)
+    """Short of proposing and deciding corrections and dismissing proposals, which show their sender no source."""
+    shows_nothing = (method == "POST" and "/corr" in path) or (method == "DELETE" and "/proposals" in path)
+    return path.startswith("/v1") and not path.startswith(FOR_STAFF) and not shows_nothing
 
 
 @pytest.mark.parametrize("company", ["extractive"], indirect=True)
@@ -193,7 +208,7 @@ def test_an_admin_sees_sources_and_teams_by_name_but_nothing_that_they_cannot_re
 
     for item in secrets["item"][::2]:
         company.admin("PUT", f"/hidden/{item}").raise_for_status()
-    assert shown("root") == {"zqsource", "zqteam"}
+    assert shown("root") == {"zqsource", "zqteam", "zqcrew"}
     company.sql("UPDATE people SET role = 'admin'")
     assert shown("ada") > {"zqskipped", "zqbroken", "zqfolder", "zqchannel"}
 

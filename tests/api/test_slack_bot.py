@@ -382,6 +382,16 @@ def test_a_privacy_notice_that_slack_failed_to_post_is_sent_with_the_next_questi
     assert "for 7 days" in notice.text
 
 
+def test_questions_in_slack_count_once_for_each_person_towards_a_proposed_page(office):
+    office.bible.sql("DELETE FROM answered_questions")
+    office.mention(office.general, office.ada, LUNCH)  # answered for the channel, and again for her
+    office.write(office.bo, LUNCH)
+    assert office.bible.get("/v1/proposals", "cy").json()["proposals"] == []
+    office.write(office.cy, LUNCH)
+    (proposal,) = office.bible.get("/v1/proposals", "cy").json()["proposals"]
+    assert (proposal["question"], proposal["people"]) == (LUNCH, 3)
+
+
 def test_anyone_in_the_thread_rates_and_corrects_as_themselves_but_cannot_pass_on_anothers_question(either):
     (said,) = either.mention(either.general, either.ada, LUNCH)
     (thanks,) = either.click(said, either.bo, "Helpful")

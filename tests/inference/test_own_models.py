@@ -72,6 +72,16 @@ def test_pooling_prefixes_and_length_come_from_the_models_files(folder, tmp_path
     assert own.name != embedder.name(Settings(onnx_embedder=folder("encoder")))
 
 
+def test_questions_are_compared_on_the_default_scale(folder, tmp_path):
+    own = embedder.load(Settings(onnx_embedder=folder("encoder"), cache=tmp_path))
+    questions = ["When is payday?", "What day do we get paid?", "Where can visitors park?"]
+    own_scores, default_scores = (
+        local.similarities(local.embed_question(questions[0]), np.array([*map(local.embed_question, questions)]))
+        for local in (own, embedder.load(Settings()))
+    )
+    assert own_scores == pytest.approx(default_scores, abs=0.02)
+
+
 def test_search_and_answers_use_both_models(bible, folder, tmp_path):
     docs = {"it.md": "# Laptops\n\nThe service desk replaces a broken laptop.\n", "food.md": f"# Lunch\n\n{TEXTS[0]}\n"}
     bible.build(write(tmp_path / "docs", docs))

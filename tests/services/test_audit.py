@@ -75,7 +75,7 @@ def test_reads_are_logged_and_only_the_grant_shows_their_words(bible, secret):
 def test_text_goes_by_erasure_or_expiry_and_in_no_other_way(bible, secret):
     bible.search("zqbuyer again")
     bible.search("billing service")
-    for statement in ("DELETE FROM audit_texts", "UPDATE audit_texts SET text = ''", "TRUNCATE audit_texts"):
+    for statement in ("DELETE FROM audit_texts", "UPDATE audit_texts SET text = ''", "TRUNCATE audit_texts CASCADE"):
         with pytest.raises(psycopg.errors.RestrictViolation):
             bible.sql(statement)
     assert erase(bible, mentions=["Zqbuyer"]).removed["texts in the audit log"] == 2

@@ -1,0 +1,1 @@
+"""Proposes the questions that many people ask as wiki pages."""
