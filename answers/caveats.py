@@ -12,6 +12,7 @@ from compiler.render.attribution import attribution
 from compiler.verify.dates import stated_dates
 from schema.api.responses import Notice
 from schema.derived import Claim, Evidence, Reference
+from schema.documents import DESCRIPTION_LABEL
 from store.wiki.wiki_reader import StoredClaim
 from text.words import terms, words
 
@@ -42,6 +43,14 @@ def add(wiki: WikiView, draft: Draft) -> None:
     if is_disputed and DISPUTED not in draft.notices:
         draft.notices.append(DISPUTED)
     draft.notices += _age(wiki, draft)
+    draft.lines = [tuple(map(_marked_as_described, line)) for line in draft.lines]
+
+
+def _marked_as_described(piece: Piece) -> Piece:
+    """The mark is part of the text, so that it stays when an answer is saved, copied or followed up."""
+    if not any(quote.picture for quote in piece.cited):
+        return piece
+    return replace(piece, text=f"{piece.text} (from {DESCRIPTION_LABEL.lower()})", quoted=False)
 
 
 def _unmark_reconciled(draft: Draft, quoted_claims: Sequence[tuple[Evidence, StoredClaim]]) -> None:

@@ -13,6 +13,7 @@ from compiler.pages.review_status import ReviewStatus
 from compiler.render.page_markdown import render
 from schema.api import responses
 from schema.derived import Claim, Evidence
+from schema.documents import as_described
 from schema.settings import Settings
 
 
@@ -81,7 +82,7 @@ def _source(settings: Settings, evidence: Evidence) -> responses.Source:
     return responses.Source(
         id=source.item,
         kind=source.kind,
-        title=source.title,
+        title=as_described(source.title) if evidence.picture else source.title,
         path=source.path,
         url=source_url(settings, evidence),
         revision=source.revision,
@@ -89,13 +90,20 @@ def _source(settings: Settings, evidence: Evidence) -> responses.Source:
         ts=source.ts,
         author=source.author,
         quoted_mail=evidence.is_quoted_mail,
+        picture=bool(evidence.picture),
         date=source.dated.isoformat() if source.dated else None,
     )
 
 
 def source_url(settings: Settings, evidence: Evidence) -> str:
-    """A local file or an upload has no address of its own, so it links to the API's download route."""
-    if not evidence.source.url.startswith(("file:", "/")):
-        return evidence.source.url
-    base = (settings.public_url or "").rstrip("/")
-    return f"{base}/v1/items/{evidence.source.item}/original{evidence.fragment}"
+    """A local file or an upload has no address of its own, so it links to the API's download route.
+
+    A description links to its picture in the web app.
+    """
+    base, source = (settings.public_url or "").rstrip("/"), evidence.source
+    if evidence.picture:
+        end = evidence.start + len(evidence.quote)
+        return f"{base}/source/{source.item}?revision={source.revision}&start={evidence.start}&end={end}#quote"
+    if not source.url.startswith(("file:", "/")):
+        return source.url
+    return f"{base}/v1/items/{source.item}/original{evidence.fragment}"

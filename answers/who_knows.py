@@ -134,7 +134,7 @@ def _in_documents(topic: set[str], hits: Sequence[Hit], found: Sequence[StoredCo
         text = f"{VERBS[record.kind].lower()} “{title}”"
         own = (hit.passage for hit in hits if hit.unit == one.unit)
         pieces = [piece for passage in own for piece in passage.pieces if _covers(topic, passage.context, piece.quote)]
-        pieces = [piece for piece in dict.fromkeys(pieces) if not piece.is_quoted_mail]
+        pieces = [piece for piece in dict.fromkeys(pieces) if not (piece.is_quoted_mail or piece.picture)]
         if _covers(topic, title) and record.kind != "sender":
             yield _Reason(by=one, score=OWNS_TITLE, text=text, cited=(record.evidence,))
         elif pieces:

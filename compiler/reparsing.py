@@ -7,10 +7,12 @@ from compiler import batches
 from compiler.parse import originals, pending_items
 from compiler.parse.file_reader import FileReader
 from compiler.review import apply_reviews
+from parsers.redaction import credentials
 from schema.errors import StorageError
 from schema.logs import Loggable
 from store.db import Connection
 from store.db.database import changing_items
+from store.llm import descriptions
 from store.originals import blobs
 from store.raw import reparsing
 
@@ -42,5 +44,7 @@ def revise_past(db: Connection, reader: FileReader) -> None:
                 reparsing.drop_unit(db, retired.unit)
             elif reparsing.replace_unit(db, retired.unit, made):
                 apply_reviews.apply_to_unit(db, retired.unit)
+    exposed = {unit for unit, claim in descriptions.all_stored(db) if credentials.redact(claim.text) != claim.text}
     with changing_items(db):
+        descriptions.drop(db, exposed)
         reparsing.finish(db, originals.VERSION, [file.revision for file in reparsing.with_secret_names(db)])

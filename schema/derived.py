@@ -9,7 +9,7 @@ from typing import Annotated, Literal
 
 from pydantic import ConfigDict, Field, with_config
 
-from schema.documents import Cell, Hyperlink
+from schema.documents import Cell, DescribedPicture, Hyperlink
 from schema.events import ItemKind
 
 ClaimKind = Literal["statement", "item", "row", "code", "link"]
@@ -64,6 +64,7 @@ class Evidence:
     quote: str
     page: int | None = None
     is_quoted_mail: bool = False  # from an older message that the file quotes, whose author and date are in `source`
+    picture: DescribedPicture | None = None  # set if the quote is a model's description. `start` is then past the text
 
     @property
     def fragment(self) -> str:

@@ -71,6 +71,24 @@ class Picture:
         return hashlib.sha256(repr((self.kind, self.name, *map(float, self.box))).encode()).hexdigest()[:12]
 
 
+DESCRIPTION_LABEL = "A model's description of a picture"
+
+
+def as_described(text: str) -> str:
+    """Marks a sentence, or the name of its source, as coming from a description."""
+    return f"{text} ({DESCRIPTION_LABEL.lower()})"
+
+
+@dataclass(frozen=True, kw_only=True)
+class DescribedPicture:
+    """The picture that a model's description is of."""
+
+    key: str
+    image: str  # a hash of what the model saw, by which reviews follow the picture through edits
+    beside: tuple[int, int]  # the text that it goes with. If any of that is cut, so is the description
+    file: int | None = None  # the parsed text of the picture's own file, if it is not inside the document
+
+
 @dataclass(frozen=True, kw_only=True)
 class Formatting:
     """How a block looks. Only its page depends on this, so a parser may improve it without changing the text."""

@@ -170,6 +170,8 @@ class Settings(BaseSettings):
     """The language model. Without one, pages and answers are extractive."""
     llm_send_restricted: bool = False
     """Send restricted content to models too."""
+    llm_images: bool = False
+    """The model takes images, so send it the pictures in documents to describe. A picture cannot be redacted."""
     llm_concurrency: int = Field(default=4, ge=1, le=256)
     """How many calls one build or one question makes at once."""
     llm_timeout: PositiveFloat = 120

@@ -19,6 +19,7 @@ from store.audit.history_checks import QuotedText
 from store.db import Connection
 from store.db.database import Store
 from store.git import stored_pages
+from store.llm import descriptions
 from store.originals import blobs
 from store.sources import sources
 
@@ -60,6 +61,10 @@ def verify(store: Store, progress: Progress = SILENT, checkpoint: Checkpoint | N
         for quoted in progress.track(history_checks.quoted_texts(db), "Checking quotes"):
             found.checked.update({"cited items": 1, "quotes": len(quoted.quotes)})
             found.damage += _quote_damage(db, reader, quoted)
+        found.damage += (
+            f"a picture's description in {path} is not as it was stored; `bible rebuild` restores it"
+            for path in descriptions.damaged(db)
+        )
         for team in sources.teams(db).values():
             pages = {f"pages/{page.slug}.md": page.git_hash for page in stored_pages.list_pages(db, team.id)}
             found.checked["pages"] += len(pages)

@@ -1,9 +1,8 @@
 """Shows a document's picture to a reader who may download its original."""
 
-import posixpath
-
 from answers.reader_service import ReaderService
 from compiler.parse.file_reader import FileReader
+from parsers.pictures.placing import paths_of
 from schema.errors import NotFoundError, UnreadableError
 from store.acl import downloads
 from store.audit.audit_texts import ReadEvent
@@ -26,12 +25,7 @@ def load(service: ReaderService, item: str, revision: int, key: str) -> bytes:
             raise NotFoundError(_MISSING)
         shown, blob = [(item, found.revision)], found.blob
         if picture.kind == "file":
-            # A site's templates name it from the root.
-            paths = (posixpath.join(folder, picture.name) for folder in (posixpath.dirname(found.path), ""))
-            files = (
-                downloads.picture_beside(db, service.reader, item, posixpath.normpath(path).lstrip("/"))
-                for path in paths
-            )
+            files = (downloads.picture_beside(db, service.reader, item, path) for path in paths_of(picture, found.path))
             if (file := next(filter(None, files), None)) is None:
                 raise NotFoundError(_MISSING)
             shown, blob = [*shown, (file.item, file.revision)], file.blob

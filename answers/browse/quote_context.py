@@ -1,19 +1,23 @@
 """Shows a quote in its context: the rest of its document or thread, or a picture of its PDF page."""
 
-from collections.abc import Iterable, Iterator
+from bisect import bisect_right
+from collections.abc import Iterable, Iterator, Sequence
 from dataclasses import dataclass, replace
 from datetime import datetime
+from itertools import accumulate
 
 from answers.browse.original_files import NO_DOWNLOAD
 from answers.reader_service import ReaderService
 from compiler.parse.file_reader import FileReader
 from parsers.media_types import PDF
 from parsers.redaction import file_names
+from schema.derived import Evidence
 from schema.documents import Block
 from schema.errors import ForbiddenError, NotFoundError
 from store.acl import downloads
 from store.audit.audit_texts import ReadEvent
 from store.db import Connection
+from store.llm import descriptions
 from store.originals import blobs
 from store.raw import parsed
 from store.wiki import browsing
@@ -64,6 +68,8 @@ class QuoteContext:
     has_picture: bool
     is_cut: bool
     may_download: bool
+    description: Evidence | None  # if the quote is from a model's description of a picture, all of that
+    described_parts: tuple[str, str, str] | None  # before, in and after the quote
 
 
 def around(service: ReaderService, place: QuoteLocation, *, whole: bool = False) -> QuoteContext:
@@ -75,6 +81,7 @@ def around(service: ReaderService, place: QuoteLocation, *, whole: bool = False)
         near = members if whole else members[max(at - CONTEXT_BLOCKS, 0) : at + CONTEXT_BLOCKS + 1]
         documents = parsed.documents(db, [member.parsed_text for member in near])
         may_download = downloads.allowed(db, service.reader, place.item)
+        description = descriptions.at(db, found.unit, place.start)
     if not may_download:
         place = replace(place, end=min(place.end, place.start + MAX_QUOTE))
     service.log(ReadEvent(action="item.context", shown=[(member.item, member.revision) for member in near]))
@@ -82,7 +89,7 @@ def around(service: ReaderService, place: QuoteLocation, *, whole: bool = False)
     for member in near:
         cited = member.parsed_text == found.parsed_text
         lines = list(_lines(documents[member.parsed_text].blocks, *((place.start, place.end) if cited else (0, 0))))
-        marked = [at for at, line in enumerate(lines) if line.parts[1]] or [0]
+        marked = [at for at, line in enumerate(lines) if line.parts[1]] or [_beside(lines, description)]
         page = lines[marked[0]].block.page if cited and lines else page
         shown = lines if whole else lines[max(marked[0] - CONTEXT_BLOCKS, 0) : marked[-1] + CONTEXT_BLOCKS + 1]
         is_cut |= len(shown) < len(lines)
@@ -97,8 +104,10 @@ def around(service: ReaderService, place: QuoteLocation, *, whole: bool = False)
         path=path,
         url=url if url.startswith(("http://", "https://")) else None,
         passages=passages,
-        page=page,
-        has_picture=may_download and _has_picture(found),
+        page=description.page if description else page,
+        has_picture=may_download and _has_picture(found) and not description,
+        description=description,
+        described_parts=_parts(description.quote, description.start, place.start, place.end) if description else None,
         is_cut=may_download and is_cut,
         may_download=may_download,
         kind=found.kind,
@@ -139,9 +148,19 @@ def _has_picture(found: CitedRevision) -> bool:
     return found.media_type == PDF and not found.redactions and found.drawable
 
 
+def _beside(lines: Sequence[ContextLine], description: Evidence | None) -> int:
+    """The position of the line that a described picture goes with, or else of the first."""
+    start = description.picture.beside[0] if description and description.picture else 0
+    return bisect_right(list(accumulate(len(line.block.text) + 1 for line in lines)), start)
+
+
 def _lines(blocks: Iterable[Block], start: int, end: int) -> Iterator[ContextLine]:
     offset = 0
     for block in blocks:
-        begins, ends = (min(max(edge - offset, 0), len(block.text)) for edge in (start, max(start, end)))
-        yield ContextLine(block=block, parts=(block.text[:begins], block.text[begins:ends], block.text[ends:]))
+        yield ContextLine(block=block, parts=_parts(block.text, offset, start, end))
         offset += len(block.text) + 1
+
+
+def _parts(text: str, offset: int, start: int, end: int) -> tuple[str, str, str]:
+    begins, ends = (min(max(edge - offset, 0), len(text)) for edge in (start, max(start, end)))
+    return text[:begins], text[begins:ends], text[ends:]

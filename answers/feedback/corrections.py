@@ -21,6 +21,7 @@ from store.acl.access import Reader
 from store.answers import feedback
 from store.audit import audit_log
 from store.db import Connection
+from store.llm import descriptions
 from store.review.corrections import (
     Proposal,
     StoredCorrection,
@@ -142,7 +143,9 @@ def _of_quote(db: Connection, reader: Reader, quote: Quoted, text: str) -> tuple
     (parsed_text,) = batches.load(db, own).parsed_texts
     page = next((block.page for at, block in parsed_text.blocks() if at + len(block.text) > quote.start), None)
     evidence = parsed_text.cite(quote.start, quote.end, page)
-    if not evidence.quote.strip() or quote.end > len(parsed_text.text) or len(evidence.quote) > 2 * MAX_CHARACTERS:
+    if found and (description := descriptions.at(db, found.unit, quote.start)) and description.quote:
+        evidence = description
+    elif not evidence.quote.strip() or quote.end > len(parsed_text.text) or len(evidence.quote) > 2 * MAX_CHARACTERS:
         raise UsageError("Give the `start` and the end of one citation's quote.")
     proposal = Proposal(question=parsed_text.source.title, text=text, answer=evidence.quote, citations=(evidence,))
     return proposal, [parsed_text.id]

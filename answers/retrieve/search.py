@@ -234,13 +234,17 @@ def _with_replies(passage: Passage, after: Sequence[Passage]) -> Passage:
 
 
 def _fitting(taken: Sequence[Passage], offered: Sequence[Passage], shown: set[Evidence]) -> list[Passage]:
-    """A result from a file has one source and one page, so it stops where either changes."""
+    """A result from a file has one source and one page, and is either its text or one picture's description."""
     first, room, kept = taken[0].pieces[0], RESULT_LENGTH - sum(len(one.text) + 1 for one in taken), []
     for passage in offered:
         room -= len(passage.text) + 1
         if room < 0 or not passage.pieces or (last := passage.pieces[-1]) in shown:
             break
-        if not _is_chat(passage) and (last.source, last.page) != (first.source, first.page):
+        if not _is_chat(passage) and (last.source, last.page, last.picture) != (
+            first.source,
+            first.page,
+            first.picture,
+        ):
             break
         kept.append(passage)
     return kept

@@ -122,6 +122,7 @@ class SourceLoader:
                 entry = replace(entry, links=tuple(self._absolute(entry.links, targets)))
             rows += [entry] if entry.cells else []
             entries += uncut_text.in_parts(entry)
+        entries += uncut_text.described(contents)
         if entries and entries[0].quotes[0].source.kind == "message":
             entries = _in_thread(entries, names)
         return SourceText(

@@ -91,7 +91,7 @@ def _of_file(loader: SourceLoader, file: ChangedFile) -> Iterator[Excerpt]:
 
 def _edits(old: SourceText, new: SourceText, file: ChangedFile) -> Iterator[Excerpt]:
     """Nothing for a file that was only moved or reformatted."""
-    found = edits.between(old.entries, new.entries)
+    found = edits.between(old.entries, [entry for entry in new.entries if not entry.quotes[0].picture])
     shown, day = edits.most_important(found, MAX_EDITS), file.after.since
     rest = f"{len(found) - len(shown):,} smaller edits are left out" if len(found) > len(shown) else ""
     added = new.positions(edit.new.quotes[0] for edit in shown if edit.new)

@@ -41,13 +41,15 @@ def _entries(result: ToolResult) -> list[EvidenceEntry]:
 
 def _findings(service: ReaderService, result: ToolResult, quotes: Iterable[Evidence]) -> tool_schemas.Findings:
     """Each source is given once, since its record is longer than most sentences."""
-    sources = {(quote.parsed_text, quote.page): quote for quote in quotes}
+    sources = {(quote.parsed_text, quote.page, quote.picture): quote for quote in quotes}
     positions = {key: position for position, key in enumerate(sources)}
 
     def spans(cited: Iterable[Evidence]) -> list[tool_schemas.Span]:
         return [
             tool_schemas.Span(
-                source=positions[quote.parsed_text, quote.page], start=quote.start, end=quote.start + len(quote.quote)
+                source=positions[quote.parsed_text, quote.page, quote.picture],
+                start=quote.start,
+                end=quote.start + len(quote.quote),
             )
             for quote in cited
         ]

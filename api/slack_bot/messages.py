@@ -209,7 +209,7 @@ def _cited(settings: Settings, citations: Sequence[Citation]) -> Record:
 def _source_line(settings: Settings, source: Source, web_path: str) -> str:
     # A local file's URL is an API route that needs a token, so link to the web app instead.
     local = source.url.startswith(f"{(settings.public_url or '').rstrip('/')}/v1/items/")
-    title = link(source.title, _web(settings, web_path) if local else source.url)
+    title = link(source.title, _web(settings, web_path) if local or source.picture else source.url)
     facts = (source.page and f"page {source.page}", source.author, source.date)
     return " · ".join([title, *(escape(clipped(fact, 60)) for fact in facts if fact)])
 

@@ -52,7 +52,9 @@ def show_answer(answer: "Answer", *, working: bool = False) -> None:
 def source_label(source: "Source") -> str:
     if source.kind == "message":
         return f"{source.title}, {source.date}: {source.url}"
-    return source.path + (f", page {source.page}" if source.page else "") + (f" ({source.date})" if source.date else "")
+    return (
+        source.place + (f", page {source.page}" if source.page else "") + (f" ({source.date})" if source.date else "")
+    )
 
 
 def result_label(result: "Result") -> str:

@@ -69,6 +69,10 @@ class FileReader:
             raise UnreadableError("This picture could not be read.")
         return reply.picture
 
+    def for_model(self, original: bytes, picture: Picture) -> bytes:
+        """One of a file's pictures as a JPEG image. It is empty if the picture is tiny, blank or damaged."""
+        return self._run(Task(job="for_model", media_type=media_types.PDF, picture=picture), original).picture
+
     def protections(self) -> tuple[Protection, ...]:
         """What confines a parser on this system, as one that is started now reports it."""
         return self._run(Task(job="report", media_type=media_types.TEXT), b"").protections

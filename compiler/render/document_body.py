@@ -7,6 +7,7 @@ from dataclasses import dataclass
 from itertools import groupby
 
 from compiler.chunk.document_parts import anchor_keys
+from compiler.pages.assembly.whole_document import PictureWithDescription
 from compiler.pages.page_structure import IncludedDocument, Outline, ShownBlock, part_slug
 from compiler.render import inline_text, picture_marks
 from compiler.render.document_citations import DocumentCitations
@@ -79,7 +80,14 @@ class _DocumentLayout:
         """None goes with text that was cut, since it may show the same."""
         whole = (shown for shown in run if self._document.may_copy and shown.text == shown.block.text)
         found = (picture for shown in whole for picture in shown.block.pictures if picture.is_below == below)
-        return [picture_marks.write(picture, self._document.main.source) for picture in found]
+        paragraphs = []
+        for picture in found:
+            paragraphs.append(picture_marks.write(picture, self._document.main.source))
+            if isinstance(picture, PictureWithDescription):
+                quote = picture.description.evidence
+                self._layout.places[quote] = picture.description.headings
+                paragraphs.append(picture_marks.description(quote.quote, self._layout.mark(quote)))
+        return paragraphs
 
     def _in_quotation(self, lines: list[str], depth: int | None) -> list[str]:
         if depth is None:

@@ -17,6 +17,7 @@ from compiler.render.attribution import quoted_mail_note
 from compiler.render.statements import NOTICE_MARK, StatementLayout, notice, page_link
 from schema.api.answer_blocks import AnswerSentence
 from schema.derived import Evidence, SavedAnswer
+from schema.documents import as_described
 from text import markup
 from text.markup import escape, line_start
 from text.plurals import counted
@@ -78,7 +79,13 @@ def render(catalog: Catalog, page: AssembledPage, url_of: Callable[[Evidence], s
         *_page_list("Related pages", page.related),
         *_page_list("Backlinks", page.backlinks),
         "\n".join(
-            _footnote(n, evidence, body.places.get(evidence, ()), url_of, MAX_QUOTE if evidence in runs else longest)
+            _footnote(
+                n,
+                evidence,
+                body.places.get(evidence, ()),
+                url_of,
+                MAX_QUOTE if evidence in runs or (evidence.picture and not meta.saved) else longest,
+            )
             + _review_note(evidence, confirmed)
             for n, evidence in enumerate(cited, 1)
         ),
@@ -116,6 +123,7 @@ def _footnote(n: int, evidence: Evidence, above: Sequence[str], url_of: Callable
         place = " › ".join([source.path + (f", page {evidence.page}" if evidence.page else ""), *above[-1:]])
         if evidence.is_quoted_mail and (source.author or "") not in place:
             place += f", {quoted_mail_note(source)}"
+        place = as_described(place) if evidence.picture else place
     url = url_of(evidence)
     return f'[^{n}]: "{escape(quote)}"{cut} {markup.link(escape(place), url) if url else escape(place)}'
 

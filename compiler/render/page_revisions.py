@@ -24,6 +24,7 @@ class RevisionTracer:
         meta, linked = page.meta, set(PAGE_LINK.findall(rendered.body))
         parsed_texts, units = self._of_titles([meta, *(other for other in _neighbours(page) if other.slug in linked)])
         parsed_texts.update(quote.parsed_text for quote in rendered.citations)
+        parsed_texts.update(filter(None, (quote.picture.file for quote in rendered.citations if quote.picture)))
         # A model saw the whole document or thread when it worded a claim.
         units.update(page.units)
         parsed_texts.update(page.parsed_texts)

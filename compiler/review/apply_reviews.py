@@ -89,6 +89,7 @@ def compute_effects(db: Connection, unit: int, given: UnitBeforeReview) -> UnitA
     withheld = [place for verdict in found.verdicts.withheld for place in (*verdict.places, *verdict.hanging)]
     layers = [(_quotes(hidden), False), ([*_quotes(shown), *lead_ins], True), (withheld, False)]
     trimmed = {at: _trim(passage, layers, shown=not wholly) for at, passage in given.passages.items()}
+    trimmed |= _beside_cuts(given.passages, [cut for _, some in trimmed.values() for cut in some])
     passages = {at: passage for at, (passage, _) in trimmed.items()}
     cuts = [cut for _, some in trimmed.values() for cut in some]
 
@@ -126,8 +127,13 @@ def texts(db: Connection, quotes: Sequence[Evidence]) -> dict[int, ReviewedText]
     """The parsed texts that these quotes come from, by id."""
     sources = {quote.parsed_text: quote.source for quote in quotes}
     documents = parsed.documents(db, list(sources))
+    described = [quote for quote in dict.fromkeys(quotes) if quote.picture]
+    whole = [quote for quote in described if not any(other != quote and other.covers(quote) for other in described)]
     return {
-        at: ReviewedText(ParsedText(id=at, source=sources[at], document=document)) for at, document in documents.items()
+        at: ReviewedText(
+            ParsedText(id=at, source=sources[at], document=document), [one for one in whole if one.parsed_text == at]
+        )
+        for at, document in documents.items()
     }
 
 
@@ -158,6 +164,18 @@ def _trim(whole: Passage, layers: Layers, *, shown: bool) -> tuple[Passage, list
         cuts += _runs(piece, mask, b"\x00+")
     # Its questions may be about the text that was cut.
     return replace(whole, pieces=tuple(pieces), steps=tuple(steps), questions=()) if cuts else whole, cuts
+
+
+def _beside_cuts(
+    passages: Mapping[int, Passage], cuts: Sequence[Evidence]
+) -> dict[int, tuple[Passage, list[Evidence]]]:
+    """Cuts the descriptions of the pictures that go with cut text, since they may show the same."""
+    return {
+        at: _trim(passage, (), shown=False)
+        for at, passage in passages.items()
+        if passage.pieces and (picture := passage.pieces[0].picture)
+        if any(cut.start < picture.beside[1] and picture.beside[0] < cut.start + len(cut.quote) for cut in cuts)
+    }
 
 
 def _mask(piece: Evidence, layers: Layers, *, shown: bool) -> bytearray:

@@ -31,6 +31,11 @@ def labels(unit: Unit, extraction: Extraction) -> Iterator[ClaimLabel]:
         yield ClaimLabel(id=identifier, risks=_risks(claim))
 
 
+def description_labels(claims: Sequence[Claim]) -> Iterator[ClaimLabel]:
+    for claim, identifier in zip(claims, claim_ids(claims, (), {}), strict=True):
+        yield ClaimLabel(id=identifier, risks=_risks(claim))
+
+
 def claim_ids(
     claims: Sequence[Claim],
     entities: Sequence[Entity],
@@ -41,17 +46,21 @@ def claim_ids(
     subjects = {spot.position: entity.key for entity in entities for spot in entity.placements if spot.primary}
     seen: Counter[str] = Counter()
     for position, claim in enumerate(claims):
-        source, text = claim.evidence.source, texts[claim.evidence.parsed_text]
-        title, subject = source.title, subjects.get(position)
-        # Its title may be only the name that the copy was given.
-        if original and original.ts == source.ts and not text.parsed_text.document.title:
-            title, subject = original.title, key_of(original.title) if subject == key_of(title) else subject
-        above = [quote.quote for quote in text.lead_ins(claim.evidence)]
+        source = claim.evidence.source
+        if claim.evidence.picture:
+            context: list[object] = [claim.evidence.picture.image, claim.headings]
+        else:
+            text, title, subject = texts[claim.evidence.parsed_text], source.title, subjects.get(position)
+            # Its title may be only the name that the copy was given.
+            if original and original.ts == source.ts and not text.parsed_text.document.title:
+                title, subject = original.title, key_of(original.title) if subject == key_of(title) else subject
+            above = [quote.quote for quote in text.lead_ins(claim.evidence)]
+            context = [title, source.outdated, claim.headings, above, subject]
         quotes = [
             ((original if original and original.ts == quote.source.ts else quote.source).item, quote.quote)
             for quote in claim.quotes
         ]
-        said = json.dumps([claim.text, quotes, [title, source.outdated, claim.headings, above, subject]])
+        said = json.dumps([claim.text, quotes, context])
         seen[said] += 1
         yield hashlib.sha256(f"{said}{seen[said]}".encode()).hexdigest()[:32]
 
@@ -61,6 +70,7 @@ def _risks(claim: Claim) -> list[str]:
         "figure": sentences.has_figure(claim.text),
         "rule": sentences.has_rule(claim.text),
         "worded": bool(claim.wording),
+        "picture": bool(claim.evidence.picture),
         "chat": claim.voice != "document",
     }
     return [name for name, present in signs.items() if present]
@@ -69,11 +79,13 @@ def _risks(claim: Claim) -> list[str]:
 class ReviewedText:
     """Finds a reviewed quote again, in whichever revision of its item."""
 
-    def __init__(self, parsed_text: ParsedText) -> None:
-        self.parsed_text = parsed_text
+    def __init__(self, parsed_text: ParsedText, descriptions: Sequence[Evidence] = ()) -> None:
+        self.parsed_text, self._descriptions = parsed_text, descriptions
 
     def bind(self, evidence: Evidence, compatible: Sequence[str] = ()) -> ReviewAnchor:
         """Records what is needed to find this quote again in a later revision."""
+        if evidence.picture:
+            return ReviewAnchor(evidence=evidence, compatible=tuple(compatible))
         own, end = self._headings(evidence.start), evidence.start + len(evidence.quote)
         # "Meals are paid" ends a line here, and is another statement where "up to $50" follows.
         closes = evidence.quote[-1:] not in ".!?" and self.parsed_text.text[end : end + 1] in ("", "\n")
@@ -87,7 +99,9 @@ class ReviewedText:
         )
 
     def locate(self, bound: ReviewAnchor) -> list[Evidence]:
-        """Every place where a reviewed quote occurs in this text."""
+        """Every place where a reviewed quote occurs in this text. That of a description follows its picture."""
+        if picture := bound.evidence.picture:
+            return [one for one in self._descriptions if one.picture and one.picture.image == picture.image]
         quote = bound.evidence.quote
         moves = len(words(quote)) >= MIN_MOVABLE_WORDS
         found = [
@@ -98,15 +112,16 @@ class ReviewedText:
         return [bound.evidence, *found] if bound.evidence.parsed_text == self.parsed_text.id else found
 
     def sentences(self) -> Iterator[Evidence]:
-        """Every sentence outside the headings."""
+        """Every sentence outside the headings, and then each picture's description as a whole."""
         chat = self.parsed_text.source.kind == "message"
         for offset, block, _ in under_headings(self.parsed_text):
             for start, end in sentences.sentences(block.text, chat=chat):
                 yield self.parsed_text.cite(offset + start, offset + end, block.page)
+        yield from self._descriptions
 
     def lead_ins(self, quote: Evidence) -> list[Evidence]:
         """The lines that introduce a list item. "You may never:" changes the meaning of every item below it."""
-        if len(self.parsed_text.document.blocks) < 2:
+        if quote.picture or len(self.parsed_text.document.blocks) < 2:
             return []
         at = bisect_right(self._blocks, quote.start, key=lambda block: block[0].start)
         return self._blocks[at - 1][2] if at else []

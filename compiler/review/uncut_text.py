@@ -9,7 +9,7 @@ from itertools import accumulate
 from compiler.chunk.passages import MAX_REPEATED, under_headings
 from compiler.extract.from_document import links_in
 from compiler.verify.evidence import EntryKind, EvidenceEntry
-from schema.documents import Block
+from schema.documents import DESCRIPTION_LABEL, Block
 from schema.parsed_texts import ParsedText
 from store.search.source_texts import UnitContents
 from text import sentences
@@ -31,6 +31,18 @@ def whole_entries(contents: UnitContents) -> Iterator[EvidenceEntry]:
         cuts[parsed_text].append((start, end))
     for text in contents.parsed_texts:
         yield from _entries(text, contents.origin, cuts[text.id])
+
+
+def described(contents: UnitContents) -> Iterator[EvidenceEntry]:
+    """The sentences of a model's descriptions of the document's pictures."""
+    for claim in contents.descriptions:
+        whole = claim.evidence
+        place = " › ".join((whole.source.title, *claim.headings, DESCRIPTION_LABEL))
+        lead_in = ""  # the first sentence says what the picture is
+        for start, end in sentences.short_statements(whole.quote, MAX_SENTENCE):
+            quote = replace(whole, start=whole.start + start, quote=whole.quote[start:end])
+            yield EvidenceEntry(text=quote.quote, quotes=(quote,), place=place, lead_in=lead_in, block=whole.start)
+            lead_in = lead_in or as_lead_in(quote.quote)
 
 
 def outdated(entry: EvidenceEntry) -> EvidenceEntry:

@@ -74,13 +74,14 @@ class Verdicts:
 
     def _most_similar(self, approval: LocatedReview) -> list[str]:
         """The claims that an approved one has become."""
-        item, said = approval.review.binding.evidence.source.item, set(words(approval.review.text))
+        reviewed = approval.review.binding.evidence
+        item, said = reviewed.source.item, set(words(approval.review.text))
         if resting := [name for name, claim in self._claims.items() if approval.touches([claim.evidence])]:
             return resting
         shares = {
             name: len(said & (own := set(words(claim.text)))) / max(len(said | own), 1)
             for name, claim in self._claims.items()
-            if claim.evidence.source.item == item
+            if claim.evidence.source.item == item and not (claim.evidence.picture or reviewed.picture)
         }
         best = max(shares, key=shares.__getitem__, default=None)
         return [best] if best is not None and shares[best] >= MIN_SHARED_WORDS else []

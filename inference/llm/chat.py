@@ -2,6 +2,7 @@
 
 import secrets
 import threading
+from base64 import b64encode
 from collections.abc import Callable
 from dataclasses import dataclass, replace
 from functools import cache
@@ -18,8 +19,8 @@ from inference.llm.client import (
     part,
     storable,
 )
-from inference.llm.limits import limits_of
-from inference.llm.tokens import Usage, estimate
+from inference.llm.limits import ModelLimits, limits_of
+from inference.llm.tokens import IMAGE_TOKENS, Usage, estimate
 from schema.errors import ReplyError, TooLongError
 from schema.logs import Public
 from schema.settings import Endpoint
@@ -51,6 +52,7 @@ PROBE_OUTPUT_TOKENS = 16
 class _Request:
     system: str
     user: str
+    image: bytes
     shape: type[BaseModel]
     tokens: int  # estimated
     max_output: int
@@ -77,9 +79,10 @@ class Chat:
         spent: Callable[[Usage], None],
         warn: Callable[[str], None],
         abandoned: threading.Event | None = None,
+        image: bytes = b"",
     ) -> T:
         """Calls `spent` for every billed reply, usable or not. Once `abandoned` is set, it does not try again."""
-        tokens = estimate(system) + estimate(user)
+        tokens = estimate(system) + estimate(user) + (IMAGE_TOKENS if image else 0)
         if tokens > self._endpoint.context:
             raise TooLongError(
                 Public(f"A prompt of about {tokens:,} tokens is too long for {self._name}. See BIBLE_LLM_CONTEXT.")
@@ -88,6 +91,7 @@ class Chat:
             _Request(
                 system=storable(system),
                 user=storable(user),
+                image=image,
                 shape=shape,
                 tokens=tokens,
                 max_output=limits_of(self._endpoint).output_tokens(tokens),
@@ -156,6 +160,8 @@ class Chat:
     def _output_that_fits(self, request: _Request, error: InputTooLongError) -> int:
         """A lower output limit, since some servers count it as input. Raises the error if the prompt must shrink."""
         limits = limits_of(self._endpoint)
+        if request.image:  # that an image is too large says nothing about how much text fits
+            limits = ModelLimits(self._endpoint.context, request.max_output)
         if error.context is None:
             if request.max_output > SAFE_OUTPUT_TOKENS:
                 return SAFE_OUTPUT_TOKENS
@@ -192,11 +198,12 @@ class Chat:
             parameters["response_format"] = {"type": "json_schema", "json_schema": schema}
         elif "json_object" not in refused:
             parameters["response_format"] = {"type": "json_object"}
-        parameters["messages"] = [
-            {"role": "system", "content": request.system},
-            {"role": "user", "content": request.user},
-        ]
         texts = [request.system, request.user]
+        content: object = request.user
+        if request.image:
+            texts.append(url := f"data:image/jpeg;base64,{b64encode(request.image).decode()}")
+            content = [{"type": "text", "text": request.user}, {"type": "image_url", "image_url": {"url": url}}]
+        parameters["messages"] = [{"role": "system", "content": request.system}, {"role": "user", "content": content}]
         return self._client.send(lambda sdk: sdk.chat.completions, texts, request.abandoned, **parameters)
 
     def _was_cut(self, request: _Request, read: int) -> bool:
@@ -205,6 +212,8 @@ class Chat:
         A low count may also come from a cache or a good tokenizer. So a suspect prompt is sent again with a few more
         tokens, and was cut if the count stays the same.
         """
+        if request.image:  # servers count images too differently to tell
+            return False
         if read < 256:  # no context is so small, so the count is missing or made up
             return False
         if read <= 0.8 * request.tokens:

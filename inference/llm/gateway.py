@@ -18,7 +18,7 @@ from inference.llm.client import THROTTLE_SECONDS
 from inference.llm.deadline import SilenceLimit
 from inference.llm.limits import limits_of
 from inference.llm.prompts import Entry, Item, Prompt, Ruling, T, batches, numbered
-from inference.llm.tokens import Usage, estimate
+from inference.llm.tokens import IMAGE_TOKENS, Usage, estimate
 from schema.errors import ModelError, ModelServerError, ModelUnavailableError, ReplyError, TokenCapError, TooLongError
 from schema.logs import Loggable, Public
 from schema.progress import SILENT, Progress
@@ -181,8 +181,9 @@ class Gateway:
             reason = f"{failure.reason} It is not tried again before {failure.due:%H:%M} UTC."
             raise (TooLongError if failure.too_long else ReplyError)(reason)
         endpoint = self._endpoints[prompt.for_judge]
+        tokens = estimate(prompt.system + user) + (IMAGE_TOKENS if prompt.image else 0)
         try:
-            with self._meter.call(endpoint, prompt.step, estimate(prompt.system + user)) as spent:
+            with self._meter.call(endpoint, prompt.step, tokens) as spent:
                 reply = self._complete(endpoint, prompt, user, spent)
         except TokenCapError:  # a shorter prompt may still be allowed
             raise
@@ -202,7 +203,9 @@ class Gateway:
 
     def _complete(self, endpoint: Endpoint, prompt: Prompt[T], user: str, spent: Callable[[Usage], None]) -> T:
         def complete(chat: Chat, abandoned: threading.Event) -> T:
-            return chat.complete(prompt.system, user, prompt.shape, spent=spent, warn=self._warn, abandoned=abandoned)
+            return chat.complete(
+                prompt.system, user, prompt.shape, spent=spent, warn=self._warn, abandoned=abandoned, image=prompt.image
+            )
 
         if self._compiling:
             return complete(_chat(endpoint, retries=3, throttle_seconds=THROTTLE_SECONDS), self._interrupted)
@@ -246,7 +249,7 @@ class Gateway:
 
     def _digest(self, prompt: Prompt[Any], user: str) -> bytes:
         model = self._endpoints[prompt.for_judge].model
-        return hashlib.sha256(json.dumps([model, prompt.system, user]).encode()).digest()
+        return hashlib.sha256(json.dumps([model, prompt.system, user]).encode() + prompt.image).digest()
 
     def _attempt(self, prompt: Prompt[Any], user: str) -> bytes:
         """The key of a failure. It includes the endpoint, since the prompt may succeed with other settings."""

@@ -1,7 +1,7 @@
 """A step's fixed instructions, and the numbered entries that follow them."""
 
 from collections.abc import Iterable, Iterator, Sequence
-from dataclasses import dataclass
+from dataclasses import dataclass, field
 from functools import cache
 from importlib.resources import files
 from string import Template
@@ -21,6 +21,7 @@ class Prompt(Generic[T]):
     system: str
     shape: type[T]
     for_judge: bool = False
+    image: bytes = field(default=b"", repr=False)  # a JPEG that goes with the user's message
 
 
 @dataclass(frozen=True, kw_only=True)

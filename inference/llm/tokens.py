@@ -4,6 +4,8 @@ import re
 from dataclasses import dataclass
 from itertools import islice
 
+# About what a server counts for an image of the size that we send.
+IMAGE_TOKENS = 1600
 # Each match is about one token. A lone space joins the word after it.
 _TOKEN = re.compile(
     r"""

@@ -1,1 +1,1 @@
-"""Records where a document's pictures are, and takes one out of the original when a reader asks for it."""
+"""Records where a document's pictures are, and takes one out of the original for a reader or a model."""

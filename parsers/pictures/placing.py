@@ -1,6 +1,7 @@
 """Gives pictures their places among a document's blocks, without changing its text."""
 
 import hashlib
+import posixpath
 import re
 from collections.abc import Iterable, Iterator, Mapping, Sequence
 from dataclasses import replace
@@ -30,6 +31,12 @@ def in_package(member: str, crop: Sequence[float] = ()) -> list[Picture]:
     """The picture in an office file's zip, if it can be shown."""
     can_be_shown = member.isprintable() and _RASTER.search(member)
     return [Picture(kind="member", name=member, box=tuple(crop))] if can_be_shown else []
+
+
+def paths_of(picture: Picture, document: str) -> list[str]:
+    """Where a picture's own file may be, given its document's path. A site's templates name it from the root."""
+    folders = (posixpath.dirname(document), "") if picture.kind == "file" else ()
+    return [posixpath.normpath(posixpath.join(folder, picture.name)).lstrip("/") for folder in folders]
 
 
 def within_reach(paragraph: Element) -> list[Element]:

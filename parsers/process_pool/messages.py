@@ -25,7 +25,7 @@ class Setup:
 class Task:
     """What the child process must do. The file's bytes are sent after this message."""
 
-    job: Literal["parse", "draw", "extract", "report"] = "parse"
+    job: Literal["parse", "draw", "extract", "for_model", "report"] = "parse"
     media_type: str
     # For the job "parse". See `Options`.
     passwords: tuple[str, ...] = ()
@@ -37,7 +37,7 @@ class Task:
     # For the job "draw". See `page_image.draw`.
     page: int = 1
     quotes: tuple[tuple[str, str, str], ...] = ()
-    # For the job "extract".
+    # For the jobs "extract" and "for_model".
     picture: Picture | None = None
 
 

@@ -118,10 +118,11 @@ def _run_task(task: Task, content: bytes, protections: tuple[Protection, ...], a
             from parsers.pdf.page_image import draw
 
             return Reply(state="done", picture=draw(content, task.page, task.quotes))
-        if task.job == "extract" and task.picture:
-            from parsers.pictures.extracting import extract
+        if task.job in ("extract", "for_model") and task.picture:
+            from parsers.pictures.extracting import extract, for_model
 
-            return Reply(state="done", picture=extract(content, task.picture))
+            encode = extract if task.job == "extract" else for_model
+            return Reply(state="done", picture=encode(content, task.picture))
         options = Options(
             passwords=task.passwords,
             tesseract=task.tesseract,

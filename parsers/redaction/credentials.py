@@ -144,6 +144,10 @@ def find(text: str, *, labelled: bool = True) -> list[Span]:
     return merge(spans)
 
 
+def redact(text: str) -> str:
+    return masked(text, find(text))
+
+
 def merge(spans: list[Span]) -> list[Span]:
     """Sorts the spans, and joins those that touch or overlap."""
     merged: list[Span] = []

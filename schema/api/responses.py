@@ -8,6 +8,7 @@ from pydantic import AfterValidator, BaseModel, BeforeValidator, Field, StringCo
 
 from schema.api.answer_blocks import AnswerBlock, Working
 from schema.derived import PageType
+from schema.documents import as_described
 from schema.events import ItemKind
 from schema.versions import STATUS_LABELS, VersionStatus
 
@@ -90,6 +91,16 @@ class Source(BaseModel):
     quoted_mail: bool = Field(
         default=False, description="It is an older mail that the file quotes. `author` and `date` are that mail's."
     )
+    picture: bool = Field(
+        default=False,
+        description="The text is a model's description of a picture in the file, and not the file's own words. "
+        "`title` says so too, and `url` opens the picture in the web app.",
+    )
+
+    @property
+    def place(self) -> str:
+        """A file's path or a message's channel, for where the title is not shown."""
+        return as_described(self.path) if self.picture else self.path if self.kind == "file" else self.title
 
 
 class Approval(BaseModel):
@@ -102,7 +113,9 @@ class Citation(BaseModel):
     n: int
     quote: str
     source: Source
-    start: int = Field(description="Where the quote starts in that revision's text, in characters.")
+    start: int = Field(
+        description="Where the quote starts in that revision's text, in characters. Past its end for a picture."
+    )
     approval: Approval | None = Field(default=None, description="On pages and answers, if a reviewer's is in force.")
     unconfirmed: bool = Field(default=False, description="On pages: it is old, and not approved or said again since.")
 

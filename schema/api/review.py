@@ -65,7 +65,7 @@ class Claim(BaseModel):
     headings: list[str]
     state: ClaimState
     draft: bool = Field(description="Readers do not get it until it is approved.")
-    risks: list[str] = Field(description="conflict, figure, rule, worded, chat or old. More may come.")
+    risks: list[str] = Field(description="conflict, figure, rule, worded, picture, chat or old. More may come.")
     uses: int = Field(description="How often its source was shown lately.")
     evidence: list[Exhibit]
     source_changed: bool = Field(description="Whether its source has a newer revision than the last review saw.")

@@ -9,6 +9,7 @@ from answers.feedback import ratings
 from compiler import llm_pages, llm_pipeline
 from compiler.index import embed_ahead
 from compiler.index.embed_passages import embed
+from compiler.pictures.describe import describe_all
 from compiler.pipeline import count_messages, derive, derive_unclaimed
 from compiler.publish import Published
 from inference.llm.gateway import Gateway
@@ -186,6 +187,7 @@ def run_model(store: Store, db: Connection, progress: Progress) -> ModelError | 
     llm_pipeline.link_all(db, settings, gateway, progress)
     derive(db, settings, progress)  # or a file that was edited meanwhile would lose its page, and its prose with it
     llm_pages.write_all(db, settings, gateway, progress)
+    describe_all(db, store, gateway, progress)
     if gateway.halted:
         progress.announce(
             Loggable("Warning: compiling with the model is paused, and its work stays pending. %s", gateway.halted)

@@ -2,11 +2,12 @@
 
 from pydantic import BaseModel
 
+from inference.llm import image_check
 from inference.llm.chat import Chat
 from inference.remote_embedder import RemoteEmbedder
 from inference.remote_reranker import RemoteReranker
 from schema.errors import ModelError
-from schema.settings import Settings
+from schema.settings import Endpoint, Settings
 from services.doctor.findings import FindingStream, failure, ok
 
 GREETING = 'Reply with this JSON and nothing else: {"ready": true}'
@@ -31,6 +32,18 @@ def answer(settings: Settings) -> FindingStream:
             yield failure("A test call failed.", str(error))
         else:
             yield ok(f"{endpoint.model} at {endpoint.host} answers.")
+            if settings.llm_images and endpoint == settings.writer:
+                yield from _sees_images(endpoint)
+
+
+def _sees_images(endpoint: Endpoint) -> FindingStream:
+    test, chat = image_check.prompt(), Chat(endpoint, retries=0)
+    try:
+        chat.complete(test.system, image_check.REQUEST, test.shape, spent=_ignore, warn=_ignore, image=test.image)
+    except ModelError as error:
+        yield failure(f"{image_check.FAULT} {error}", image_check.REMEDY)
+    else:
+        yield ok(f"{endpoint.model} read a test picture. The pictures in documents are sent to it unredacted.")
 
 
 def _ignore(_: object) -> None:

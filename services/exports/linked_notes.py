@@ -98,7 +98,7 @@ class VaultWriter:
     def _url(self, evidence: Evidence) -> str:
         """Links a local file to the web app, since a server path is useless elsewhere and the API needs a token."""
         source, base = evidence.source, self.audit.service.store.settings.public_url
-        if not source.url.startswith(("file:", "/")):
+        if not source.url.startswith(("file:", "/")) and not (evidence.picture and base):
             return source.url
         place = {"revision": source.revision, "start": evidence.start, "end": evidence.start + len(evidence.quote)}
         return f"{base.rstrip('/')}/source/{source.item}?{urlencode(place)}#quote" if base else ""

@@ -68,6 +68,8 @@ def shown(cards: Iterable[review.Claim]) -> set[tuple[str, int]]:
 
 def _in_context(citation: Citation, revision: QuotedRevision) -> review.Exhibit:
     start, end, text = citation.start, citation.start + len(citation.quote), revision.text
+    if citation.source.picture:  # a description has no text around it
+        start, end, text = 0, 0, ""
     before, after = text[max(start - CONTEXT_CHARACTERS, 0) : start], text[end : end + CONTEXT_CHARACTERS]
     return review.Exhibit(
         **dict(citation),

@@ -97,7 +97,7 @@ def _rows(dossier: review.Dossier) -> Iterator[Sequence[object]]:
                     claim.state,
                     _yes_or_no(claim.draft),
                     quote.quote,
-                    source.path if source.kind == "file" else source.title,
+                    source.place,
                 ),
                 *(
                     source.page or "",

@@ -21,6 +21,7 @@ WEIGHTS = {
     "lapsed": 9,
     "conflict": 8,
     "draft": 4,
+    "picture": 2,
     "figure": 2,
     "rule": 2,
     "worded": 2,

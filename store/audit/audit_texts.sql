@@ -7,7 +7,7 @@ SELECT EXISTS (SELECT FROM erased_revisions WHERE revision_id = ANY(%(revisions)
 
 -- add_text --
 INSERT INTO audit_texts VALUES (%(id)s, %(salt)s, %(text)s, ARRAY(
-    SELECT unnest(%(shown)s::bigint[]) UNION SELECT revision_id FROM renditions WHERE id = ANY(%(renditions)s::bigint[])))
+    SELECT unnest(%(shown)s::bigint[]) UNION SELECT revision_id FROM renditions WHERE id = ANY({descriptions.with_files})))
 
 -- last_expired --
 SELECT max(audit_id) FROM audit_texts t JOIN audit a ON a.id = t.audit_id WHERE a.at < now() - make_interval(days => %(days)s)

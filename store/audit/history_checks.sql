@@ -28,7 +28,9 @@ WITH quotes AS (
     SELECT (evidence->'rendition')::bigint AS id, min(evidence->'source'->>'path') AS path,
         jsonb_agg(jsonb_build_array(evidence->'start', evidence->'quote')) AS quotes,
         bool_or(u.id IS NOT NULL AND u.until IS NULL) AS published
-    FROM quotes LEFT JOIN units u ON u.id = unit_id GROUP BY 1
+    FROM quotes LEFT JOIN units u ON u.id = unit_id
+    WHERE evidence->>'picture' IS NULL  -- a description is no part of the text
+    GROUP BY 1
 )
 SELECT g.path, g.quotes, n.text,
     (SELECT max(parser) FROM renditions WHERE revision_id = n.revision_id AND n.id IN (id, same_as)) AS parser, c.blob,

@@ -35,6 +35,7 @@ WITH contents AS (SELECT unnest(%(revisions)s::bigint[]) AS revision_id),
     gaps AS (DELETE FROM gaps WHERE question ~* %(pattern)s::text RETURNING 1),
     corrections AS (
         DELETE FROM corrections WHERE renditions && (TABLE texts) OR proposer = ANY(%(author_ids)s::text[])
+            OR ARRAY(SELECT jsonb_path_query(record, '$.citations[*].picture.file ? (@ != null)')::bigint) && (TABLE texts)
             OR 'correction:' || public_id IN (SELECT about->>'key' FROM revision_contents WHERE revision_id IN (TABLE contents))
             OR concat_ws(' | ', record->>'question', record->>'text', note) ~* %(pattern)s::text
         RETURNING 1),

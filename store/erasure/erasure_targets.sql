@@ -21,6 +21,7 @@ WHERE CASE WHEN i.kind = 'message' AND %(by_account)s
 -- A message's path is its channel's name, so only a file's path is searched.
 SELECT v.item_id, v.revision_id FROM ({erasure.versions}) v JOIN items i ON i.id = v.item_id LEFT JOIN renditions n USING (revision_id)
 WHERE concat_ws(' | ', n.text, n.outline->>'title', n.outline->>'ancestors', n.outline->>'description',
+    {descriptions.of_revision},
     v.about->>'author', CASE WHEN i.kind = 'file'
     THEN concat_ws(' | ', v.about->>'path', translate(v.about->>'path', '_-', '  ')) END) ~* %(pattern)s
 
@@ -49,7 +50,8 @@ SELECT id FROM items WHERE id = ANY(%(items)s::bigint[]) AND live AND audience_i
 -- describe --
 SELECT i.id, i.public_id, i.kind, NOT i.live AS deleted, latest.about, latest.revisions,
     ARRAY(
-        SELECT DISTINCT line FROM revisions r JOIN renditions n ON n.revision_id = r.id, string_to_table(n.text, E'\n') AS line
+        SELECT DISTINCT line FROM revisions r JOIN renditions n ON n.revision_id = r.id,
+            LATERAL (SELECT r.id AS revision_id, r.item_id) v, string_to_table(concat_ws(E'\n', n.text, {descriptions.of_revision}), E'\n') AS line
         WHERE r.item_id = i.id AND line ~* %(pattern)s::text AND (%(past)s OR r.id = i.head_id)) AS excerpts
 FROM items i, LATERAL (
     SELECT about, count(*) OVER () AS revisions FROM ({erasure.versions}) v WHERE item_id = i.id

@@ -31,7 +31,8 @@ UNION ALL SELECT said #>> '{}' FROM (
 ) AS records, jsonb_path_query(record, 'strict $.** ? (@.type() == "string")') AS said
 
 -- item_texts --
-SELECT concat_ws(' | ', n.text, n.outline->>'title', v.about->>'author', v.about->>'path', translate(v.about->>'path', '_-', '  '))
+SELECT concat_ws(' | ', n.text, n.outline->>'title', {descriptions.of_revision},
+    v.about->>'author', v.about->>'path', translate(v.about->>'path', '_-', '  '))
 FROM ({erasure.versions}) v LEFT JOIN renditions n USING (revision_id)
 WHERE %(items)s::bigint[] IS NULL OR v.item_id = ANY(%(items)s::bigint[])
 
@@ -83,7 +84,7 @@ UPDATE holdings SET audience_id = (SELECT id FROM audiences WHERE key = %(audien
 WHERE source_id = %(source)s AND item_id = (SELECT id FROM items WHERE public_id = %(item)s) RETURNING item_id
 
 -- claims --
-SELECT c.id, c.record, c.standing IN ('rejected', 'superseded') AS withheld FROM claims c JOIN units u ON u.id = c.unit_id
+SELECT c.id, c.record, {claim_queue.standing} IN ('rejected', 'superseded') AS withheld FROM claims c JOIN units u ON u.id = c.unit_id
 WHERE u.id IN ({effects.units_of}) AND c.record #>> '{evidence,source,item}' = ANY(%(items)s::text[])
 ORDER BY u.until DESC NULLS FIRST, c.position
 

@@ -3,9 +3,13 @@
 SELECT c.unit_id FROM reviews r, LATERAL (SELECT unit_id FROM claims WHERE review_id = r.id OFFSET 0) c
 WHERE r.successor = ANY(%(items)s::bigint[])
 
+-- standing --
+-- Of claim c, which may be a picture's description.
+coalesce(c.picture_standing, c.standing)
+
 -- claims --
 -- A conflict counts only for someone who can read its other side.
-SELECT c.id, c.unit_id, c.position, c.record, c.standing, c.review_id, t.name AS team, u.team_id,
+SELECT c.id, c.unit_id, c.position, c.record, {claim_queue.standing} AS standing, c.review_id, t.name AS team, u.team_id,
     CASE WHEN c.state = 'approved' AND r.until <= now() THEN 'lapsed' ELSE c.state END AS state,
     round(coalesce({claim_queue.recent_uses}, 0)) AS uses,
     d.slugs AS disputed_on, a.claim IS NOT NULL AS announced,
@@ -33,7 +37,7 @@ OFFSET %(offset)s LIMIT %(limit)s
 SELECT * FROM ({claim_queue.claims} WHERE c.unit_id IN (SELECT unit_id FROM unit_items WHERE rendition_id = ANY(%(renditions)s::bigint[]))) c
 WHERE standing NOT IN ('rejected', 'superseded')
 UNION ALL
-{claim_queue.claims} WHERE c.review_id IS NOT NULL AND c.standing IN ('rejected', 'superseded') AND {wiki_reader.on_page}
+{claim_queue.claims} WHERE c.review_id IS NOT NULL AND {claim_queue.standing} IN ('rejected', 'superseded') AND {wiki_reader.on_page}
 ORDER BY unit_id, position
 
 -- history --

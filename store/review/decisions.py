@@ -40,7 +40,9 @@ def add(
     `made_from` are the parsed texts behind a model's `wording`, and `beside` the items decided together with this one.
     When an `actor` only `repeats` an earlier review, the new review keeps the earlier one's date and expiry.
     """
-    (origin,) = rows(db, "decisions.origin", rendition=binding.evidence.parsed_text, beside=list(beside))
+    quote = binding.evidence
+    file = quote.picture.file if quote.picture else None
+    (origin,) = rows(db, "decisions.origin", rendition=quote.parsed_text, picture_file=file, beside=list(beside))
     salt, at, words = secrets.token_bytes(16), datetime.now(UTC), {"note": note, "wording": wording}
     row = {
         "item_id": origin["id"],
@@ -56,9 +58,8 @@ def add(
         "renditions": sorted({binding.evidence.parsed_text, *made_from}),
         "words_seal": hash_chain.seal(salt, words),
     }
-    entry = audit_log.record(
-        db, actor or reviewer, f"review.{verdict}", shown=[origin["revision_id"]], review=_seal(row)
-    )
+    shown = [origin["revision_id"], *origin["picture_revisions"]]
+    entry = audit_log.record(db, actor or reviewer, f"review.{verdict}", shown=shown, review=_seal(row))
     run(db, "decisions.add", id=entry, words=Jsonb(words), **row | {"record": Jsonb(row["record"])})
 
 

@@ -1,6 +1,7 @@
 -- origin --
 SELECT id, revision_id, ARRAY(
-        SELECT id FROM items WHERE public_id = ANY(%(beside)s::text[]) AND id <> i.id ORDER BY id) AS beside
+        SELECT id FROM items WHERE public_id = ANY(%(beside)s::text[]) AND id <> i.id ORDER BY id) AS beside,
+    ARRAY(SELECT revision_id FROM renditions WHERE id = %(picture_file)s::bigint) AS picture_revisions
 FROM ({access.items_of}) i WHERE rendition_id = %(rendition)s
 
 -- add --
@@ -19,8 +20,12 @@ WHERE id = ANY(%(ids)s::bigint[]) AND words IS NOT NULL
 -- erase --
 -- Returns the reviews that stay, but lose their note and wording.
 WITH texts AS (SELECT array_agg(id) AS ids FROM renditions WHERE revision_id = ANY(%(revisions)s::bigint[])),
-    own AS (DELETE FROM reviews WHERE item_id = ANY(%(items)s::bigint[]))
-UPDATE reviews SET words = NULL WHERE item_id <> ALL(%(items)s::bigint[]) AND words IS NOT NULL AND (
+    -- The review of a description quotes it, so it goes with the picture's file too.
+    own AS (
+        DELETE FROM reviews WHERE item_id = ANY(%(items)s::bigint[])
+            OR ARRAY[(record->'evidence'->'picture'->'file')::bigint] && (TABLE texts)
+        RETURNING id)
+UPDATE reviews SET words = NULL WHERE id NOT IN (TABLE own) AND words IS NOT NULL AND (
     renditions && (TABLE texts) OR words->>'note' ~* %(pattern)s::text
     OR (words->>'note' <> '' AND (beside && %(items)s::bigint[] OR reviewer = ANY(%(author_ids)s::text[]))))
 RETURNING id

@@ -23,8 +23,8 @@ UPDATE units SET unscreened = true WHERE id IN ({effects.expired})
 SELECT id FROM units WHERE unscreened ORDER BY id LIMIT %(limit)s
 
 -- unit_claims --
-SELECT position, coalesce(nullif(id, ''), position::text) AS id, record::text, standing, state, review_id
-FROM claims WHERE unit_id = %(unit)s ORDER BY position
+SELECT position, coalesce(nullif(id, ''), position::text) AS id, record::text, {claim_queue.standing} AS standing, state, review_id
+FROM claims c WHERE unit_id = %(unit)s ORDER BY position
 
 -- unit_passages --
 SELECT id, record::text, coalesce(whole, record)::text AS whole FROM passages WHERE unit_id = %(unit)s
@@ -51,10 +51,11 @@ WITH new AS (
     UPDATE mentions m SET standing = new.status FROM new
     WHERE m.unit_id = %(unit)s AND m.position = new.position AND m.standing <> new.status
 )
-UPDATE claims c SET standing = new.status, state = new.state, review_id = new.review,
+UPDATE claims c SET standing = CASE c.standing WHEN 'picture' THEN 'picture' ELSE new.status END,
+    picture_standing = CASE c.standing WHEN 'picture' THEN new.status END, state = new.state, review_id = new.review,
     record = c.record || jsonb_build_object('compatible', new.compatible, 'remainder', new.remainder)
 FROM new WHERE c.unit_id = %(unit)s AND c.position = new.position
-    AND (c.standing, c.state, c.review_id, coalesce(c.record->'compatible', '[]'), coalesce(c.record->'remainder', '[]'))
+    AND ({claim_queue.standing}, c.state, c.review_id, coalesce(c.record->'compatible', '[]'), coalesce(c.record->'remainder', '[]'))
         IS DISTINCT FROM (new.status, new.state, new.review, new.compatible, new.remainder)
 
 -- set_passage --
@@ -62,7 +63,8 @@ WITH unindexed AS (DELETE FROM keywords WHERE passage_id = %(id)s), unprobed AS 
 UPDATE passages SET record = %(record)s::jsonb, whole = %(whole)s::jsonb WHERE id = %(id)s
 
 -- set_cuts --
-WITH old AS (DELETE FROM cuts WHERE unit_id = %(unit)s)
+WITH old AS (DELETE FROM cuts WHERE unit_id = %(unit)s),
+    pictures AS (UPDATE picture_checks SET due_at = now() WHERE unit_id = %(unit)s AND has_withheld)
 INSERT INTO cuts SELECT %(unit)s::bigint, id, int4range(start, stop)
 FROM jsonb_to_recordset(%(rows)s::jsonb) AS new (id bigint, start integer, stop integer)
 

@@ -11,7 +11,7 @@ from psycopg.errors import QueryCanceled
 from psycopg.rows import DictRow
 from pydantic import TypeAdapter
 
-from schema.derived import Evidence
+from schema.derived import Claim, Evidence
 from schema.parsed_texts import ParsedText
 from store.acl.access import Reader
 from store.db import Connection
@@ -21,7 +21,7 @@ from store.search import sparse_rows
 from store.search.filters import NO_FILTER, SearchFilter
 from store.search.keyword_index import term_number
 
-_EVIDENCE = TypeAdapter(Evidence)
+_EVIDENCE, _CLAIM = TypeAdapter(Evidence), TypeAdapter(Claim)
 
 
 @dataclass(frozen=True, kw_only=True)
@@ -42,6 +42,7 @@ class UnitContents:
     cuts: list[tuple[int, int, int]]  # a parsed text, a start and an end
     is_replaced: bool  # it is an earlier revision of a file
     omitted_rows: Counter[int]  # by a row's offset, how many after it were not loaded
+    descriptions: list[Claim]  # of its pictures, by a model
 
 
 @dataclass(frozen=True, kw_only=True)
@@ -72,7 +73,9 @@ class SourceReader:
 
     def contents(self, units: Collection[int], near: Collection[Evidence] | None = None) -> dict[int, UnitContents]:
         """With `near`, a large table may have only the rows of those quotes."""
-        found = self._rows("source_texts.contents", units=list(units), with_earlier=self.with_earlier)
+        found = self._rows(
+            "source_texts.contents", units=list(units), with_earlier=self.with_earlier, with_drafts=False
+        )
         found = [row for row in found if row["pieces"]]
         shown = {row["unit"]: [_EVIDENCE.validate_json(piece) for piece in row["pieces"]] for row in found}
         stored = parsed.stored(self.db, [piece.parsed_text for pieces in shown.values() for piece in pieces])
@@ -94,6 +97,7 @@ class SourceReader:
                 cuts=[tuple(cut) for cut in row["cuts"]],
                 is_replaced=row["is_replaced"],
                 omitted_rows=omitted,
+                descriptions=[*map(_CLAIM.validate_json, row["descriptions"])],
             )
         return contents
 

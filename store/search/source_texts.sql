@@ -44,7 +44,7 @@ SELECT u.id AS unit, i.origin,
             ORDER BY id LIMIT CASE WHEN i.kind = 'file' THEN 1 END
         ) p, jsonb_array_elements(p.record->'pieces') AS piece WHERE {filters.was_said}) AS pieces,
     ARRAY(SELECT ARRAY[rendition_id, lower(span), upper(span)] FROM cuts WHERE unit_id = u.id) AS cuts,
-    own.until IS NOT NULL AS is_replaced
+    {descriptions.shown} AS descriptions, own.until IS NOT NULL AS is_replaced
 FROM (
     SELECT id FROM ({access.readable}) u UNION ALL SELECT id FROM ({source_texts.earlier}) e WHERE %(with_earlier)s
 ) u JOIN units own ON own.id = u.id JOIN items i ON i.id = own.item_id

@@ -6,6 +6,7 @@ from dataclasses import dataclass
 
 from pydantic import TypeAdapter
 
+from schema.derived import Claim
 from schema.documents import Block
 from store.acl.access import Reader
 from store.db import Connection
@@ -13,6 +14,7 @@ from store.db.queries import copy, rows, run, texts
 from store.raw.parsed import StoredText
 
 _BLOCKS = TypeAdapter(tuple[Block, ...])
+_CLAIM = TypeAdapter(Claim)
 PartRows = list[tuple[int, int, list[str], bytes]]
 
 
@@ -36,13 +38,17 @@ class StoredPart:
     parts: int  # how many the document has
     cuts: list[tuple[int, int]]
     may_copy: bool  # its source lets all its readers download it
+    descriptions: list[Claim]  # of the pictures in all its parts
 
 
 def load(db: Connection, reader: Reader, unit: int, part: int) -> StoredPart | None:
-    for row in rows(db, "documents.load", unit=unit, part=part, team=None, **reader.parameters):
+    for row in rows(
+        db, "documents.load", unit=unit, part=part, team=None, with_drafts=reader.drafts, **reader.parameters
+    ):
         packed, whole = row.pop("blocks"), StoredText(row.pop("text"), row.pop("outline"))
         blocks = _BLOCKS.validate_json(zlib.decompress(packed)) if packed else tuple(whole.document().blocks)
-        return StoredPart(blocks=blocks, cuts=[tuple(cut) for cut in row.pop("cuts")], **row)
+        described = [*map(_CLAIM.validate_json, row.pop("descriptions"))]
+        return StoredPart(blocks=blocks, descriptions=described, cuts=[tuple(cut) for cut in row.pop("cuts")], **row)
     return None
 
 

@@ -3,7 +3,7 @@
 SELECT m.rendition_id AS parsed_text, i.origin, a.downloaders IS NULL AS may_copy, coalesce(p.start, 0) AS start, p.blocks,
     coalesce((SELECT max(number) FROM document_parts WHERE unit_id = u.id), 1) AS parts, n.text,
     {parsed.newest_outline} AS outline,
-    ARRAY(SELECT ARRAY[lower(span), upper(span)] FROM cuts WHERE unit_id = u.id) AS cuts
+    ARRAY(SELECT ARRAY[lower(span), upper(span)] FROM cuts WHERE unit_id = u.id) AS cuts, {descriptions.shown} AS descriptions
 FROM ({access.readable}) u JOIN unit_items m ON m.unit_id = u.id JOIN items i ON i.id = m.item_id
 JOIN audiences a ON a.id = i.audience_id
 LEFT JOIN document_parts p ON p.unit_id = u.id AND p.number = %(part)s

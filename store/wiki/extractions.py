@@ -125,11 +125,11 @@ def add_parts(db: Connection, new: Mapping[int, UnitRows]) -> None:
     """Stores the claims, passages and other parts of these units, which are given by id."""
     for query in next(iter(new.values())).parts:
         copy(db, f"extractions.{query}", [(at, *row) for at, unit in new.items() for row in unit.parts[query]])
-    _add_passages(db, {at: unit.passages for at, unit in new.items()})
+    add_passages(db, {at: unit.passages for at, unit in new.items()})
     documents.add_parts(db, {at: unit.document_parts for at, unit in new.items()})
 
 
-def _add_passages(db: Connection, new: Mapping[int, PassageRows]) -> None:
+def add_passages(db: Connection, new: Mapping[int, PassageRows]) -> None:
     made = ((at, *row) for at, own in new.items() for batch in own for row in pickle.loads(zlib.decompress(batch)))
     for owned in _batches(made):
         passages = dict(zip(column(db, "extractions.new_ids", table="passages", count=len(owned)), owned, strict=True))
@@ -155,9 +155,10 @@ def stored_passages(db: Connection, unit: int) -> Iterator[tuple[Passage, str | 
 
 
 def replace_passages(db: Connection, new: Mapping[int, PassageRows]) -> None:
-    """Gives these units other passages. Apply their reviews in the same transaction."""
+    """Gives these units other passages, and drops their descriptions. Apply their reviews in the same transaction."""
+    run(db, "descriptions.drop", units=list(new))
     run(db, "extractions.drop_passages", units=list(new))
-    _add_passages(db, new)
+    add_passages(db, new)
 
 
 def stored_digests(db: Connection, digests: Iterable[bytes]) -> set[bytes]:

@@ -62,7 +62,7 @@ UPDATE units SET passage_version = %(version)s WHERE id = ANY(%(units)s::bigint[
 -- stored_passages --
 SELECT coalesce(whole, record)::text AS record, (
     SELECT text FROM probes WHERE passage_id = p.id AND whole IS NULL AND NOT coalesce(record->'questions', '[]') ? text LIMIT 1) AS probe
-FROM passages p WHERE unit_id = %(unit)s ORDER BY id
+FROM passages p WHERE unit_id = %(unit)s AND NOT coalesce(coalesce(whole, record)->'pieces'->0 ? 'picture', false) ORDER BY id
 
 -- drop_passages --
 DELETE FROM passages WHERE unit_id = ANY(%(units)s::bigint[])

@@ -246,8 +246,11 @@ class WikiReader:
         }
 
     def is_cut(self, quotes: Iterable[Evidence]) -> bool:
-        """Whether any of them is rejected, superseded or a draft."""
-        places = table({"rendition": quote.parsed_text, "start": quote.start, "quote": quote.quote} for quote in quotes)
+        """Whether any of them is rejected, superseded or a draft, or is from a description that has gone."""
+        places = table(
+            {"rendition": one.parsed_text, "start": one.start, "quote": one.quote, "picture": one.picture}
+            for one in quotes
+        )
         return bool(value(self.db, "wiki_reader.any_cut", quotes=places))
 
     def readable_among(self, units: Iterable[int]) -> set[int]:

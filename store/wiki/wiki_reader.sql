@@ -152,9 +152,9 @@ HAVING bool_and(i.audience_id IN ({access.audiences}) AND (i.rendition_id <> ALL
     AND EXISTS (SELECT FROM unit_items WHERE rendition_id = i.rendition_id))))
 
 -- is_cut --
-EXISTS (
+({descriptions.is_gone} OR EXISTS (
     SELECT FROM cuts WHERE rendition_id = (quote->'rendition')::bigint
-        AND span && int4range((quote->'start')::integer, (quote->'start')::integer + length(quote->>'quote')))
+        AND span && int4range((quote->'start')::integer, (quote->'start')::integer + length(quote->>'quote'))))
 
 -- any_cut --
 SELECT EXISTS (SELECT FROM jsonb_array_elements(%(quotes)s::jsonb) AS quote WHERE {wiki_reader.is_cut})
@@ -164,7 +164,7 @@ SELECT EXISTS (SELECT FROM jsonb_array_elements(%(quotes)s::jsonb) AS quote WHER
 SELECT c.record::text, r.reviewer, {claim_queue.is_named} AS named, (r.at AT TIME ZONE 'UTC')::date AS day, (r.until AT TIME ZONE 'UTC')::date AS until
 FROM claims c JOIN ({access.readable}) u ON u.id = c.unit_id
 LEFT JOIN reviews r ON r.id = c.review_id AND c.state = 'approved' AND r.until > now()
-WHERE {wiki_reader.shown} AND c.unit_id IN (
+WHERE {claim_queue.standing} = ANY(%(standings)s::text[]) AND {access.said} AND c.unit_id IN (
     SELECT unit_id FROM unit_items m WHERE rendition_id = ANY(%(renditions)s::bigint[])
         AND EXISTS (SELECT FROM claims WHERE unit_id = m.unit_id AND review_id IS NOT NULL AND state = 'approved'))
 

@@ -1,15 +1,16 @@
 """Includes a document in a page as it stands, short of the text that its reader must not get."""
 
 from collections.abc import Iterable, Iterator, Sequence
-from dataclasses import replace
+from dataclasses import dataclass, replace
 
 from compiler.chunk.passages import under_headings
 from compiler.pages.assembly import document_links
 from compiler.pages.catalog import Catalog
 from compiler.pages.page_structure import IncludedDocument, MainSource, ShownBlock
+from parsers.pictures.placing import with_pictures
 from schema.api.responses import MAX_CHARACTERS
 from schema.derived import Claim, Evidence
-from schema.documents import Document
+from schema.documents import Document, Picture
 from schema.parsed_texts import ParsedText
 from store.wiki import documents
 from text import spans
@@ -19,6 +20,11 @@ from text.words import key_of, words
 MAX_TITLE = 200
 # The longest quote that a reader can propose to correct. A run of half as much ends at the next heading.
 MAX_RUN = 2 * MAX_CHARACTERS
+
+
+@dataclass(frozen=True, kw_only=True)
+class PictureWithDescription(Picture):
+    description: Claim
 
 
 def include_all(
@@ -51,11 +57,12 @@ def include(
         visible = spans.merged([*visible, *claimed])
     blocks = _blocks(text, visible, is_trimmed=visible != [whole])
     if part == 1 and blocks[1:] and _is_title(blocks[0], main):
-        del blocks[0]
+        blocks[:2] = [_after_title(blocks[0], blocks[1])]
     runs = [replace(run, start=run.start + base) for run in _runs(text, blocks)]
     if said:
         blocks = _without_bare_headings([b for b in blocks if b.is_label or _wording(b.text) not in said])
     blocks = [replace(shown, start=shown.start + base) for shown in blocks] if base else blocks
+    blocks = _with_descriptions(blocks, stored.descriptions) if stored.descriptions else blocks
     return IncludedDocument(
         main=main,
         claims=claims,
@@ -82,6 +89,22 @@ def _blocks(text: ParsedText, visible: Sequence[Span], *, is_trimmed: bool) -> l
     return _without_bare_headings(found) if is_trimmed else found
 
 
+def _with_descriptions(blocks: Sequence[ShownBlock], descriptions: Sequence[Claim]) -> list[ShownBlock]:
+    """A picture that stands in two places is described at the first."""
+    waiting = {claim.evidence.picture.key: claim for claim in descriptions if claim.evidence.picture}
+
+    def described(shown: ShownBlock) -> ShownBlock:
+        if not (formatting := shown.block.formatting) or not formatting.pictures:
+            return shown
+        pictures = tuple(
+            PictureWithDescription(**vars(one), description=claim) if (claim := waiting.pop(one.key, None)) else one
+            for one in formatting.pictures
+        )
+        return replace(shown, block=replace(shown.block, formatting=replace(formatting, pictures=pictures)))
+
+    return [*map(described, blocks)]
+
+
 def _with_words(text: str, kept: Iterable[Span]) -> Iterator[Span]:
     for start, end in kept:
         if any(map(str.isalnum, piece := text[start:end])):
@@ -106,6 +129,13 @@ def _is_title(first: ShownBlock, main: MainSource) -> bool:
     block = first.block
     plain = block.kind in ("heading", "paragraph") and not block.links and len(block.text) <= MAX_TITLE
     return plain and key_of(block.text) == key_of(main.source.title)
+
+
+def _after_title(title: ShownBlock, shown: ShownBlock) -> ShownBlock:
+    """The page has its own title, so the pictures below the document's go above the next block."""
+    pictures = title.block.pictures if title.text == title.block.text else ()
+    moved = [replace(picture, is_below=False) for picture in pictures if picture.is_below]
+    return replace(shown, block=with_pictures(shown.block, moved))
 
 
 def _runs(text: ParsedText, blocks: Sequence[ShownBlock]) -> Iterator[Evidence]:

@@ -28,6 +28,11 @@ class Request:
         self.shape = self.format.get("name")
         said = {message["role"]: message["content"] for message in body.get("messages", [])}
         self.system, self.user = said.get("system", ""), said.get("user", "")
+        self.image = None
+        if isinstance(self.user, list):
+            parts = {part["type"]: part[part["type"]] for part in self.user}
+            encoded = parts["image_url"]["url"].removeprefix("data:image/jpeg;base64,")
+            self.user, self.image = parts["text"], base64.b64decode(encoded, validate=True)
         self.texts = [body["input"]] if isinstance(body.get("input"), str) else body.get("input", [])
 
 

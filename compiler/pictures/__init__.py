@@ -1,0 +1,1 @@
+"""Has a model describe the pictures in documents."""
