@@ -63,7 +63,7 @@ def drop(db: Connection, units: Collection[int]) -> None:
 
 
 def drop_unsendable(db: Connection) -> None:
-    """Drops descriptions whose picture file has become never-send, or whose document may no longer be copied."""
+    """Drops descriptions whose picture file may no longer be sent, or whose document may no longer be copied."""
     run(db, "descriptions.drop_unsendable")
 
 

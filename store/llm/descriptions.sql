@@ -25,8 +25,12 @@ FROM ({access.sendable}) u JOIN items i ON i.id = u.item_id JOIN audiences a ON 
 JOIN revision_contents c ON c.revision_id = i.head_id
 WHERE u.id = %(unit)s AND a.downloaders IS NULL
 
--- never_sent --
+-- barred_files --
+-- Items that are never sent, or of whose own text a reviewer has rejected some.
 SELECT h.item_id FROM sources s JOIN holdings h ON h.source_id = s.id WHERE s.never_send AND s.removed_at IS NULL
+UNION ALL
+SELECT own.item_id FROM claims c JOIN units own ON own.id = c.unit_id
+WHERE c.review_id IS NOT NULL AND c.standing IN ('rejected', 'superseded') AND own.until IS NULL
 
 -- files --
 -- A description goes to all who read the document, so its picture must have the same ACL.
@@ -35,7 +39,7 @@ FROM units u JOIN items document ON document.id = u.item_id JOIN items i USING (
 JOIN revision_contents c ON c.revision_id = i.head_id,
     LATERAL (SELECT id, redactions FROM renditions WHERE revision_id = i.head_id ORDER BY parser DESC, id DESC LIMIT 1) n
 WHERE u.id = %(unit)s AND c.about->>'path' = ANY(%(paths)s::text[]) AND i.live AND NOT i.pending AND n.redactions = 0
-    AND i.id NOT IN ({descriptions.never_sent})
+    AND i.id NOT IN ({descriptions.barred_files})
 ORDER BY i.id DESC
 
 -- drop --
@@ -44,7 +48,7 @@ SELECT drop_descriptions(%(units)s::bigint[])
 -- drop_unsendable --
 SELECT drop_descriptions(ARRAY(
     SELECT k.unit_id FROM picture_checks k JOIN items i ON i.id = k.items[1] JOIN audiences a ON a.id = i.audience_id
-    WHERE a.downloaders IS NOT NULL OR EXISTS (SELECT FROM ({descriptions.never_sent}) h WHERE item_id = ANY(k.items[2:]))))
+    WHERE a.downloaders IS NOT NULL OR EXISTS (SELECT FROM ({descriptions.barred_files}) h WHERE item_id = ANY(k.items[2:]))))
 
 -- add_claims --
 WITH marked AS (INSERT INTO stale_keys SELECT team_id, keys FROM units WHERE id = %(unit)s)

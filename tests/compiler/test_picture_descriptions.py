@@ -241,6 +241,18 @@ def test_a_picture_goes_with_the_text_beside_it_and_its_description_is_a_draft_t
 
 
 @pytest.mark.long
+def test_a_picture_file_whose_own_text_is_rejected_loses_its_description(seeing, tmp_path):
+    image = Image.new("RGB", (1280, 200), "white")
+    ImageDraw.Draw(image).text((20, 60), "The gate stays open all night for the trucks.", fill="black", font_size=48)
+    image.save(stream := io.BytesIO(), "PNG")
+    seeing.build(write(tmp_path / "docs", {"kiln.md": markdown("sign.png"), "sign.png": stream.getvalue()}))
+    assert SEEN[1280] in seeing.page("kiln")
+    reviewer.decide(seeing, "reject", "gate stays open")
+    seeing.build()
+    assert SEEN[1280] not in seeing.page("kiln")
+
+
+@pytest.mark.long
 def test_a_reader_can_correct_a_description(seeing, bible, tmp_path):
     bible.admin("PUT", "/teams/company", owner="bo@example.com").raise_for_status()
     seeing.build(write(tmp_path / "docs", {"kiln.docx": word(png())}))
