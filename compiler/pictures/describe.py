@@ -66,11 +66,12 @@ class _Task:
     original: bytes | StorageError = field(repr=False)
 
 
-def describe_all(db: Connection, store: Store, gateway: Gateway, progress: Progress) -> None:
+def describe_all(db: Connection, store: Store, gateway: Gateway, progress: Progress, *, may_send: bool) -> None:
+    """Without `may_send`, it only drops the descriptions that may no longer stand."""
     settings = store.settings
     with changing_items(db):
         descriptions.drop_unsendable(db)
-    if not settings.llm_images or gateway.halted:
+    if not (settings.llm_images and may_send) or gateway.halted:
         return
     outbound, fingerprint = access.outbound(db, settings), _fingerprint(settings)
     descriptions.pass_over_plain(db, outbound, fingerprint)

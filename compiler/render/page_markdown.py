@@ -12,14 +12,15 @@ from compiler.pages import review_status
 from compiler.pages.catalog import Catalog
 from compiler.pages.page_structure import AssembledPage, PageMeta, Statement, part_slug
 from compiler.pages.review_status import ReviewStatus
-from compiler.render import answer_layout, outline_body, parts
-from compiler.render.attribution import quoted_mail_note
+from compiler.render import answer_layout, article_body, outline_body, parts
 from compiler.render.statements import NOTICE_MARK, StatementLayout, notice, page_link
 from schema.api.answer_blocks import AnswerSentence
 from schema.derived import Evidence, SavedAnswer
 from schema.documents import as_described
+from store.wiki import browsing
 from text import markup
-from text.markup import escape, line_start
+from text.attribution import quoted_mail_note
+from text.markup import escape
 from text.plurals import counted
 from text.words import shorten
 
@@ -51,11 +52,11 @@ def origin_url(evidence: Evidence) -> str:
 
 
 def render(catalog: Catalog, page: AssembledPage, url_of: Callable[[Evidence], str] = origin_url) -> RenderedPage:
-    body = _Body(page, review_status.approved_in_documents(catalog, page))
+    body = _Body(page, review_status.approved_in_text(catalog, page))
     blocks = list(body.whole())
     cited = list(body.numbers)
     confirmed = review_status.of(catalog, page, body.numbers)
-    sources = {evidence.source.item: evidence.source for evidence in cited}.values()
+    sources = _sources(catalog, cited)
     dated = max((evidence.source.dated for evidence in cited if evidence.source.dated), default=None)
     meta = page.meta
     front: dict[str, object] = {
@@ -93,6 +94,13 @@ def render(catalog: Catalog, page: AssembledPage, url_of: Callable[[Evidence], s
     return RenderedPage(
         properties=front, body="\n\n".join(filter(None, whole)) + "\n", citations=cited, review_status=confirmed
     )
+
+
+def _sources(catalog: Catalog, cited: Sequence[Evidence]) -> set[int | str]:
+    """A thread counts as one."""
+    view, said = catalog.view, {quote.parsed_text for quote in cited if quote.source.kind == "message"}
+    units = browsing.readable_units(view.db, view.reader, view.team, said) if len(said) > 1 else {}
+    return {units[quote.parsed_text][0] if quote.parsed_text in units else quote.source.item for quote in cited}
 
 
 def redirect(meta: PageMeta) -> str:
@@ -153,7 +161,9 @@ class _Body(StatementLayout):
         if page.meta.saved:
             yield from self._saved(page.meta.saved)
         if page.outline:
-            yield from outline_body.outline(self, page.outline, depth=2, turning=_part_links(page))
+            yield from outline_body.outline(
+                self, page.outline, depth=2, turning=_part_links(page) if page.outline.documents else ""
+            )
             yield from outline_body.directory(self, page.directory)
         yield from (parts.part(self, part) for part in page.parts)
         yield _part_links(page) if page.overflow else ""
@@ -172,13 +182,7 @@ class _Body(StatementLayout):
         yield f"> Saved on {saved.saved} as the answer to: {escape(saved.question)}"
         for block in answer_layout.blocks(saved.lines):
             yield answer_layout.markdown(block, partial(self._saved_sentence, saved))
-        if working := answer_layout.working(saved.lines):
-            yield "## Working"
-            yield "\n".join(
-                f"- {line_start(escape(figure.text))}"
-                + "".join(f"\n  - {line_start(escape(step))}" for step in figure.calculations)
-                for figure in working
-            )
+        yield from article_body.working(saved.lines)
 
     def _saved_sentence(self, saved: SavedAnswer, sentence: AnswerSentence) -> str:
         text = ""
@@ -186,8 +190,6 @@ class _Body(StatementLayout):
             # After an exclamation mark, a link or a footnote mark would be an image.
             words = re.sub(r"!$", r"\\!", escape(run.text))
             text += markup.link(words, run.url) if run.url else words
-        if sentence.kind == "quoted":
-            text = f"“{text}”"
-        elif sentence.kind == "concluded":
-            text = f"{text} *({answer_layout.CONCLUSION})*"
-        return line_start(text) + "".join(self.mark(saved.citations[n - 1]) for n in sentence.marks)
+        return article_body.labelled(sentence, text) + "".join(
+            self.mark(saved.citations[n - 1]) for n in sentence.marks
+        )

@@ -175,7 +175,6 @@ def test_a_description_is_redacted_and_stays_text(seeing, tmp_path):
     assert traces(seeing) == set()
 
 
-@pytest.mark.long
 def test_a_description_goes_at_once_with_its_picture(seeing, bible, tmp_path):
     docs = write(tmp_path / "docs", {"kiln.docx": word(png())})
     seeing.build(docs)
@@ -250,6 +249,21 @@ def test_a_picture_file_whose_own_text_is_rejected_loses_its_description(seeing,
     reviewer.decide(seeing, "reject", "gate stays open")
     seeing.build()
     assert SEEN[1280] not in seeing.page("kiln")
+
+
+@pytest.mark.long
+def test_a_written_page_stands_when_a_description_comes_or_is_rejected(seeing, llm_bible, server, tmp_path):
+    log = "\n\n".join(f"We {done} the Kiln last week." for done in ("moved", "cleaned", "painted", "tested", "insured"))
+    files = {"kiln.docx": word(png()), "log.md": log}
+    llm_bible.build(write(tmp_path / "docs", files))
+    written = llm_bible.sql("SELECT record FROM articles")
+    server.requests.clear()
+    seeing.build()
+    assert CHART in seeing.page("kiln")
+    reviewer.decide(seeing, "reject", "47 firings")
+    seeing.build()
+    assert written and seeing.sql("SELECT record FROM articles") == written
+    assert all(request.image for request in server.requests)
 
 
 @pytest.mark.long
