@@ -184,9 +184,8 @@ def test_a_description_goes_at_once_with_its_picture(seeing, bible, tmp_path):
     assert erase(bible, mentions=["zqword"]) and traces(bible) == set()
 
 
-@pytest.mark.parametrize(
-    "change", ["erase", *(pytest.param(name, marks=pytest.mark.long) for name in ("replace", "hide"))]
-)
+@pytest.mark.long
+@pytest.mark.parametrize("change", ["replace", "hide", "erase"])
 def test_a_description_follows_the_file_beside_its_document(seeing, bible, tmp_path, change):
     docs = write(tmp_path / "docs", {"kiln.md": markdown("chart.png")})
     seeing.build(docs)
