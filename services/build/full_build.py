@@ -9,6 +9,7 @@ from answers.feedback import ratings
 from compiler import llm_pages, llm_pipeline
 from compiler.index import embed_ahead
 from compiler.index.embed_passages import embed
+from compiler.pictures.describe import describe_all
 from compiler.pipeline import count_messages, derive, derive_unclaimed
 from compiler.publish import Published
 from inference.llm.gateway import Gateway
@@ -200,6 +201,7 @@ def run_model(store: Store, db: Connection, progress: Progress) -> ModelError | 
         llm_pipeline.link_all(db, settings, gateway, progress)
         derive(db, settings, progress)  # or a file that was edited meanwhile would lose its page
         llm_pages.write_all(db, settings, gateway, progress)
+    describe_all(db, store, gateway, progress, may_send=may_read)
     large_bills.end_approval(store, db)
     if gateway.halted:
         progress.announce(

@@ -41,7 +41,8 @@ SELECT unit_id, array_agg(rendition_id) AS parsed_texts FROM unit_items WHERE un
 GROUP BY unit_id
 
 -- claims --
-SELECT (record - '{compatible,remainder}'::text[])::text AS record, vector::real[] AS vector FROM claims WHERE unit_id = %(unit)s ORDER BY position
+SELECT (record - '{compatible,remainder}'::text[])::text AS record, vector::real[] AS vector FROM claims
+WHERE unit_id = %(unit)s AND standing <> 'picture' ORDER BY position
 
 -- still_sendable --
 SELECT count(*) = cardinality(%(units)s::bigint[]) FROM ({access.sendable}) u WHERE id = ANY(%(units)s::bigint[])

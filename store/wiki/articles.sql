@@ -17,9 +17,11 @@ WITH found AS MATERIALIZED (
     SELECT m.rendition_id, u.id FROM unit_items m JOIN ({access.readable}) u ON u.id = m.unit_id
     WHERE m.rendition_id = ANY(%(renditions)s::bigint[]) AND {wiki_reader.shared}
 ), withheld (part) AS (
-    SELECT concat(rendition_id, span) FROM cuts WHERE rendition_id = ANY(%(renditions)s::bigint[])
+    -- No article rests on a picture's description.
+    SELECT concat(rendition_id, span) FROM cuts WHERE rendition_id = ANY(%(renditions)s::bigint[]) AND NOT EXISTS (
+        SELECT FROM claims WHERE unit_id = cuts.unit_id AND standing = 'picture' AND (record->'evidence'->'start')::integer <= lower(span))
     UNION
-    SELECT id FROM claims WHERE unit_id = ANY(ARRAY(SELECT id FROM found)) AND standing NOT IN ('open', 'approved')
+    SELECT id FROM claims WHERE unit_id = ANY(ARRAY(SELECT id FROM found)) AND standing NOT IN ('open', 'approved', 'picture')
 )
 SELECT ARRAY(SELECT rendition_id FROM found ORDER BY rendition_id) AS parsed_texts, ARRAY(SELECT id FROM found ORDER BY rendition_id) AS units,
     (SELECT coalesce(encode(sha256(convert_to(string_agg(part, ' ' ORDER BY part COLLATE "C"), 'UTF8')), 'hex'), '') FROM withheld) AS withheld
