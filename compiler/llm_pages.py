@@ -147,7 +147,7 @@ def _overview(db: Connection, settings: Settings, team: Team, area: Area, style:
     allowed = outbound.readable_among(set[int]().union(*(briefs.naming_units(page.meta) for page in pages)))
     pages = [page for page in pages if briefs.naming_units(page.meta) <= allowed]
     brief = briefs.of_area(area.title, area.question, pages, catalog.day)
-    fitted = sendable(outbound, replace(brief, claims=brief.fitted(writer.MAX_CLAIM_TOKENS, in_order=False)))
+    fitted = sendable(outbound, replace(brief, claims=brief.fitted(in_order=False)))
     if not fitted or len(pages) < areas.MIN_PAGES:
         return None
     blank = replace(

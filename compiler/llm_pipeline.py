@@ -4,6 +4,7 @@ from collections import defaultdict
 from collections.abc import Iterator, Sequence
 from dataclasses import dataclass, replace
 from itertools import chain, groupby
+from typing import NamedTuple
 
 from compiler import batches, pipeline
 from compiler.llm import instructions, link_claims, link_pairs, link_subjects, read_units
@@ -13,7 +14,7 @@ from compiler.parse import originals
 from inference import embedder
 from inference.llm.gateway import Gateway
 from schema.conventions import Conventions
-from schema.derived import Extraction
+from schema.derived import Entity, Extraction, Reference
 from schema.errors import ModelError, ModelUnavailableError, ReplyError
 from schema.progress import Progress, Stream
 from schema.settings import Settings
@@ -29,6 +30,8 @@ from store.wiki import conventions, pending_work
 
 # Conversations wait for others of their channel while this many later units are listed.
 BATCH_WINDOW = 100
+# Each document has its own prompt, but this many share the judge's.
+DOCUMENTS_AT_ONCE = 4
 # Units are linked together until they have this many pairs for the model.
 PAIRS_AT_ONCE = 100
 
@@ -38,6 +41,11 @@ class PendingUnit:
     id: int
     members: list[CurrentItem]
     source: UnitToRead
+
+
+class _Candidates(NamedTuple):
+    pairs: list[LinkCandidate]
+    entities: dict[Reference, Entity]  # of the units at both ends
 
 
 def fingerprint(gateway: Gateway, schema: Conventions) -> str:
@@ -70,9 +78,9 @@ def _batches(waiting: Sequence[UnreadUnit]) -> Iterator[list[UnreadUnit]]:
     for start in range(0, len(waiting), BATCH_WINDOW):
         alike = defaultdict(list)
         for unit in waiting[start : start + BATCH_WINDOW]:
-            alike[unit.acl, unit.channel or unit.id].append(unit)
+            alike[unit.acl, unit.channel].append(unit)
         for units in alike.values():
-            size = read_units.MAX_CONVERSATIONS
+            size = read_units.MAX_CONVERSATIONS if units[0].channel else DOCUMENTS_AT_ONCE
             yield from (units[first : first + size] for first in range(0, len(units), size))
 
 
@@ -112,10 +120,10 @@ def link_all(db: Connection, settings: Settings, gateway: Gateway, progress: Pro
     """Compares each newly read unit's claims and entities with earlier ones, and stores the links."""
     outbound = access.outbound(db, settings)
 
-    def waves() -> Iterator[dict[UnlinkedUnit, list[LinkCandidate]]]:
+    def waves() -> Iterator[dict[UnlinkedUnit, _Candidates]]:
         waiting = progress.track(links.unlinked(db, outbound, access.reader(db, None)), "Linking")
         for _, of_team in groupby(waiting, lambda unit: unit.team):
-            wave: dict[UnlinkedUnit, list[LinkCandidate]] = {}
+            wave: dict[UnlinkedUnit, _Candidates] = {}
             for unit in of_team:
                 if gateway.halted:
                     return
@@ -123,27 +131,34 @@ def link_all(db: Connection, settings: Settings, gateway: Gateway, progress: Pro
                     session.read_snapshot(db)
                     if readings.still_sendable(db, outbound, [unit.id]):
                         wave[unit] = _candidates(db, unit)
-                if len(wave) + sum(bool(pair.text) for pair in chain(*wave.values())) >= PAIRS_AT_ONCE:
+                if len(wave) + sum(bool(pair.text) for own in wave.values() for pair in own.pairs) >= PAIRS_AT_ONCE:
                     yield wave
                     wave = {}
             yield wave
 
-    for wave, outcome in gateway.each(lambda wave: _decide(gateway, wave), waves()):
+    for wave, outcome in gateway.each(
+        lambda wave: _decide(gateway, {unit: own.pairs for unit, own in wave.items()}), waves()
+    ):
         for unit in wave:
             pairs = outcome if isinstance(outcome, ModelError) else outcome[unit.id]
             if isinstance(pairs, ModelError):
                 _note_error(db, unit.id, pairs)
                 continue
+            parts = list(link_subjects.parts_of_documents(wave[unit].entities, pairs))
+            pairs = [*parts, *pairs]  # of two links between the same ends, the first is stored
             with changing_items(db):
                 if readings.still_sendable(db, outbound, {unit.id, *(pair.link.other[0] for pair in pairs)}):
                     links.replace(db, unit.id, [NewLink(pair.kind, pair.link, pair.acl_group) for pair in pairs])
 
 
-def _candidates(db: Connection, unit: UnlinkedUnit) -> list[LinkCandidate]:
-    entities = links.entities(db, unit.id)
-    found = [*link_subjects.candidates(db, unit, entities), *link_claims.candidates(db, unit, entities)]
+def _candidates(db: Connection, unit: UnlinkedUnit) -> _Candidates:
+    own = links.entities(db, unit.id)
+    subjects, claims = list(link_subjects.candidates(db, unit, own)), list(link_claims.candidates(db, unit, own))
+    entities = links.entities_of(db, {unit.id, *(pair.link.other[0] for pair in claims)})
+    found = [*subjects, *link_subjects.by_claims(unit.id, entities, claims, {pair.link for pair in subjects}), *claims]
     made = parsed.of_units(db, {end[0] for pair in found for end in (pair.link.one, pair.link.other)})
-    return [replace(pair, parsed_texts=made[pair.link.one[0]] | made[pair.link.other[0]]) for pair in found]
+    pairs = [replace(pair, parsed_texts=made[pair.link.one[0]] | made[pair.link.other[0]]) for pair in found]
+    return _Candidates(pairs, entities)
 
 
 def _decide(

@@ -5,7 +5,6 @@ from itertools import islice, permutations
 
 from compiler.articles import briefs, first_release
 from compiler.articles.briefs import Brief
-from compiler.articles.writer import MAX_CLAIM_TOKENS
 from compiler.git import repository
 from compiler.link import conflicts_and_duplicates
 from compiler.navigation.contents import filing_of
@@ -122,7 +121,7 @@ def sendable(outbound: WikiReader, brief: Brief) -> Brief | None:
     pages = [page for page in brief.pages if briefs.naming_units(page) <= allowed]
     titles = {"", *(page.name for page in pages)}
     brief = replace(brief, claims=[one for one in brief.claims if one.at[0] in allowed and one.page in titles])
-    is_wanted = pages[:1] == brief.pages[:1] and brief.header_units <= allowed and brief.fitted(MAX_CLAIM_TOKENS)
+    is_wanted = pages[:1] == brief.pages[:1] and brief.header_units <= allowed and brief.fitted()
     return (
         replace(brief, pages=pages) if is_wanted and articles.any_read_by_this_release(outbound.db, allowed) else None
     )
@@ -144,7 +143,7 @@ def _store(
         keys=meta.keys,
         consulted=_consulted(page),
         by_model=bool(meta.entities) or meta.type == "overview",
-        brief_size=sum(one.size for one in brief.fitted(MAX_CLAIM_TOKENS)) if brief else 0,
+        brief_size=sum(one.size for one in brief.fitted()) if brief else 0,
         style=page.article.style if brief and page.article and page.article.digest == brief.digest else None,
         expires=page.expires,
         revisions=revisions,

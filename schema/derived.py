@@ -26,7 +26,7 @@ CHANGE_LABELS: dict[ChangeKind, str] = {
 DocumentStatus = Literal["draft", "replaced"]
 Relation = Literal[
     "same", "different", "conflicts", "unrelated",
-    "corrects", "corrected", "amends", "amended", "excepts", "excepted", "adds", "added",
+    "corrects", "corrected", "amends", "amended", "excepts", "excepted", "adds", "added", "part", "whole",
 ]  # fmt: skip
 # A link is stored from the unit that arrived later, so each relation that has a direction has two names.
 REVERSED: dict[Relation, Relation] = {
@@ -34,6 +34,7 @@ REVERSED: dict[Relation, Relation] = {
     "amends": "amended",
     "excepts": "excepted",
     "adds": "added",
+    "part": "whole",
 }
 Reference = tuple[int, int]  # a unit, and the position of one of its claims or entities
 Verdict = Literal["approve", "reject", "flag", "reopen", "reconcile", "supersede"]

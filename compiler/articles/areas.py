@@ -20,7 +20,7 @@ _NO_OVERVIEW = {"topic", "source", "term", "overview", "policy", "procedure", "r
 _QUESTION = (
     "What does this area cover, and where do things stand in it? Open the body with one table that compares its {} "
     "by what people look up, such as today's amount, limit, owner, status or date, and any coming change. Then say "
-    "briefly what has changed lately, and what recurs. Give no facts, and leave details to their own pages."
+    "briefly what has changed lately, and what recurs. Leave facts empty, and leave details to their own pages."
 )
 
 
@@ -49,21 +49,29 @@ def planned(pages: Iterable[ListedPage], conventions: Conventions) -> list[Area]
         for name, some in sorted(by_type.items())
         if len(some) >= MIN_PAGES
     ]
-    found = typed
-    for area in _folder_areas(by_folder):
-        own = {page.slug for page in area.pages}
-        if not any(own <= {page.slug for page in other.pages} for other in typed):
-            is_taken = any(key_of(other.title) == key_of(area.title) for other in found)
-            found = [*found, area if is_taken else replace(area, qualifier="")]
+    folders = [area for area in _folder_areas(by_folder) if not any(_slugs(area) <= _slugs(one) for one in typed)]
+    # Where a folder holds most pages of a type, its overview serves for both.
+    found = [one for one in typed if all(2 * len(_slugs(one) & _slugs(area)) <= len(one.pages) for area in folders)]
+    for area in folders:
+        is_taken = any(key_of(other.title) == key_of(area.title) for other in found)
+        found.append(area if is_taken else replace(area, qualifier=""))
     return found
 
 
+def _slugs(area: Area) -> set[str]:
+    return {page.slug for page in area.pages}
+
+
 def _folder_areas(by_folder: dict[str, list[ListedPage]]) -> Iterator[Area]:
+    covered: list[str] = []
     while by_folder:
         path = max(by_folder, key=lambda path: (path.count("/"), path))
         pages, depth = by_folder.pop(path), path.count("/") - 1
         names = pages[0].filing.names if pages else ()
-        if len(pages) >= MIN_PAGES and 0 < depth <= len(names):
+        # What is left over at the top of a source has nothing in common.
+        is_rest = depth == 1 and any(inner.startswith(path) for inner in covered)
+        if len(pages) >= MIN_PAGES and 0 < depth <= len(names) and not is_rest:
+            covered.append(path)
             qualifier = hashlib.sha256(path.encode()).hexdigest()[:6]
             yield _area(folder_title(names[depth - 1]), qualifier, "rules, amounts or things", pages)
         elif depth > 1:

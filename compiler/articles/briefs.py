@@ -18,9 +18,13 @@ from schema.conventions import Conventions
 from schema.derived import OVERVIEW_KEY, Claim, Reference
 from text import sentences
 
-# The claims that make a page worth writing: from several sources, or from one conversation. Beside a document, it
-# takes this many from elsewhere, or a change.
-MIN_FROM_SEVERAL, MIN_FROM_ONE = 3, 5
+# The claims, besides its own document's, that make a page worth writing: from several sources, from one conversation,
+# and from documents alone, whose sentences read well enough as quotes. Any change or dispute does too.
+MIN_FROM_SEVERAL, MIN_FROM_ONE, MIN_FROM_DOCUMENTS, MIN_DOCUMENTS = 3, 5, 6, 3
+# Tokens of claims in one prompt. More would make a page that nobody reads to its end.
+MAX_TOKENS = 5000
+# An overview leaves details to its pages.
+OVERVIEW_TOKENS, OVERVIEW_TOKENS_PER_PAGE = 600, 70
 # Tokens of a document that are shown besides the sentences that other sources touch.
 DOCUMENT_TOKENS = 900
 _CHANGE_NOTES = {
@@ -63,17 +67,18 @@ class Brief:
     headings: Sequence[str] = ()  # the schema's own, which need no check
     pages: Sequence[PageMeta] = ()  # whose titles it holds
     header_units: Set[int] = frozenset()  # of the documents that its header names
+    max_tokens: int = MAX_TOKENS
 
     @cached_property
     def digest(self) -> str:
-        said = [(one.claim.text, one.place, one.state, [note for note, _ in one.relations]) for one in self.claims]
+        said = [(one.claim.text, one.place, one.state, [note for note, _ in one.relations]) for one in self.fitted()]
         return hashlib.sha256(json.dumps([self.header, said]).encode()).hexdigest()[:32]
 
     @property
     def units(self) -> set[int]:
         return {one.at[0] for one in self.claims}.union(self.header_units, *map(naming_units, self.pages))
 
-    def fitted(self, max_tokens: int, *, in_order: bool = True) -> list[BriefClaim]:
+    def fitted(self, max_tokens: int = MAX_TOKENS, *, in_order: bool = True) -> list[BriefClaim]:
         """As many claims as fit, in their sources' order. None comes without those that change or dispute it."""
         known, chosen, size = {one.at: one for one in self.claims}, dict[Reference, BriefClaim](), 0
         for first in self.claims:
@@ -83,7 +88,7 @@ class Brief:
                     group[at] = known[at]
                     waiting += [other for _, other in known[at].relations]
             added = sum(one.size for one in group.values())
-            if known.keys() >= set(waiting) and size + added <= max_tokens:
+            if known.keys() >= set(waiting) and size + added <= min(max_tokens, self.max_tokens):
                 chosen, size = chosen | group, size + added
         found = list(chosen.values())
         return sorted(found, key=lambda one: (one.page, one.claim.order, one.at[1])) if in_order else found
@@ -110,10 +115,7 @@ def of_page(page: AssembledPage, conventions: Conventions, day: date) -> Brief |
         ]
         of_pages = [list(own) for _, own in groupby(listed_claims, lambda one: one.page)]
         claims = [*claims, *_in_turn(of_pages)]
-    main = {document.main.unit for document in outline.documents[:1]}
-    others, sources = [one for one in claims if one.at[0] not in main], {one.at[0] for one in claims}
-    is_changed = any(one.relations for one in claims)
-    if not (len(sources) > 1 and (is_changed or len(others) >= MIN_FROM_SEVERAL)) and len(others) < MIN_FROM_ONE:
+    if not _is_worth_writing(claims, {document.main.unit for document in outline.documents[:1]}):
         return None
     header = [f"Page: {meta.name}", f"Type: {meta.type}. {described(template)}"]
     if former := sorted(
@@ -128,6 +130,7 @@ def of_page(page: AssembledPage, conventions: Conventions, day: date) -> Brief |
         headings=list(template.own_sections),
         pages=[meta, *(listed for _, listed, _ in page.directory)],
         header_units={document.main.unit for document in outline.documents},
+        max_tokens=_overview_tokens(len(outline.named)) if is_team else MAX_TOKENS,
     )
 
 
@@ -137,7 +140,21 @@ def of_area(title: str, question: str, pages: Sequence[AssembledPage], day: date
         header=[f"Page: {title}", "Type: an overview of the pages whose claims follow.", f"Question: {question}"],
         claims=_distinct(_in_turn([_highlights(page, day) for page in pages])),
         pages=[page.meta for page in pages],
+        max_tokens=_overview_tokens(len(pages)),
     )
+
+
+def _is_worth_writing(claims: Sequence[BriefClaim], main: Set[int]) -> bool:
+    others, sources = [one for one in claims if one.at[0] not in main], {one.at[0] for one in claims}
+    if len(sources) > 1 and any(one.relations for one in claims):
+        return True
+    if all(one.claim.voice == "document" for one in others):
+        return len(sources) >= MIN_DOCUMENTS and len(others) >= MIN_FROM_DOCUMENTS
+    return len(others) >= (MIN_FROM_SEVERAL if len(sources) > 1 else MIN_FROM_ONE)
+
+
+def _overview_tokens(pages: int) -> int:
+    return min(OVERVIEW_TOKENS + OVERVIEW_TOKENS_PER_PAGE * pages, MAX_TOKENS)
 
 
 def _in_turn(ranked: Sequence[Sequence[BriefClaim]]) -> list[BriefClaim]:

@@ -21,8 +21,6 @@ from schema.conventions import Conventions
 from schema.derived import Article, Fact
 from schema.errors import ReplyError, TooLongError
 
-# Tokens of claims in one prompt. More would make a page that nobody reads to its end.
-MAX_CLAIM_TOKENS = 5000
 MAX_FACTS, HALVINGS = 8, 2
 
 
@@ -54,7 +52,7 @@ def style(gateway: Gateway, conventions: Conventions) -> str:
 
 def room(gateway: Gateway, asked: Prompt[Writing], brief: Brief) -> int:
     """The tokens of claims that fit the prompt."""
-    return min(MAX_CLAIM_TOKENS, gateway.prompt_tokens - estimate("\n".join([asked.system, *brief.header])))
+    return gateway.prompt_tokens - estimate("\n".join([asked.system, *brief.header]))
 
 
 class Draft:
@@ -92,7 +90,7 @@ class Draft:
 
     def _fact(self, row: ProposedFactRow) -> Statement:
         """The label is checked with its value."""
-        blocks = self._parse(f"{one_line(row.label).replace(':', '')}: {one_line(row.value)}")
+        blocks = self._parse(f"{one_line(row.label).rstrip(':').replace(': ', ', ')}: {one_line(row.value)}")
         joined = cited_text.joined([statement for block in blocks for statement in block.statements])
         return replace(joined, kind="stated" if joined.kind == "label" else joined.kind, origin=self._origin)
 

@@ -69,9 +69,8 @@ class Relations:
             if link.relation == "adds":
                 self._additions[other.at].append(new)
             elif link.relation != "conflicts" and self._may_change(link):
-                # What is temporary or still to come leaves the rule in force.
-                is_temporary = new.claim.ends and not other.claim.ends
-                replaces = link.relation == "corrects" and not is_temporary and self._state(new) != timing.COMING
+                # A change that is still to come leaves the rule in force. A new plan for a period holds at once.
+                replaces = link.relation == "corrects" and (new.claim.ends or self._state(new) != timing.COMING)
                 (self._successors if replaces else self._qualifiers)[other.at].append(new)
             elif timing.ENDED not in (self._state(first), self._state(other)):
                 sides = self._reconciled if first.claim.is_reconciled(other.claim) else self._conflicting
@@ -147,7 +146,7 @@ class Relations:
         """A change fails if a higher-ranked source made the old claim, or anyone repeated that once it had begun."""
         new, olds = self._own(link.one), self.fact(link.other)
         begun = max(_time(new), (new.claim.starts or date.min, ("", "", "", 0)))
-        is_repeated = link.relation == "corrects" and not new.claim.ends and any(_time(old) > begun for old in olds)
+        is_repeated = link.relation == "corrects" and any(_time(old) > begun for old in olds)
         return not is_repeated and all(self.rank(new) <= self.rank(old) for old in olds)
 
     def _join(self, first: Reference, other: Reference) -> None:

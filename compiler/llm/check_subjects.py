@@ -183,7 +183,7 @@ def _abbreviates(alias: str, name: str) -> bool:
 def _entity(named: Named, source: Provenance, document: Subject | None, *, aside: bool) -> Entity:
     """`document` is given for the subject that it is about."""
     title = named.name[0].upper() + named.name[1:] if _is_plain(named.name) else named.name
-    names = [title, *named.aliases]
+    names = [*names_without_type(title, named.type), *named.aliases]
     keys = {key_of(name) for name in names}
     handles = keys | {handle for name in names for handle in (*name_words(name), _initials(name)) if len(handle) > 1}
     if named.type in ("theme", "incident"):
@@ -204,6 +204,11 @@ def _entity(named: Named, source: Provenance, document: Subject | None, *, aside
         refers=document.refers if document else (),
         placements=tuple(named.placements[position] for position in sorted(named.placements)),
     )
+
+
+def names_without_type(name: str, page_type: str) -> list[str]:
+    """The name, and also "Atlas" for "Project Atlas"."""
+    return [name, re.sub(r"(?i)^project +(?=\S)| +project$", "", name)] if page_type == "project" else [name]
 
 
 def name_words(name: str) -> set[str]:

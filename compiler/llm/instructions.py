@@ -21,13 +21,18 @@ class Instructions:
 
 
 def under(conventions: Conventions) -> Instructions:
-    types = "\n".join(f"- {name}: {described(template)}" for name, template in conventions.templates.items())
+    types = "\n".join(f"- {name}: {_in_short(template)}" for name, template in conventions.templates.items())
     shared = prompt(__package__, "subjects", DocumentReading, conventions=conventions.guidance, types=types).system
     return Instructions(
         conventions=conventions,
         document=prompt(__package__, "read_document", DocumentReading, shared=shared),
         chat=prompt(__package__, "read_chat", ChatReading, shared=shared),
     )
+
+
+def _in_short(template: Template) -> str:
+    """Only the writer needs the advice on each section."""
+    return template.purpose + (f" [{'; '.join(template.own_sections)}]" if template.own_sections else "")
 
 
 def described(template: Template) -> str:

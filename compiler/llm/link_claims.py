@@ -100,6 +100,7 @@ def _pair(link: Link, own: Claim, near: NearClaim) -> LinkCandidate:
     _, new = sorted((other, own), key=lambda claim: (claim.said or date.min, claim.order))
     return replace(
         pair,
+        is_close=near.similarity >= NEAR_FIGURES and "chat" in (own.voice, other.voice),
         heading=f"Statement: {_stated(own)}",
         text=f"({'earlier' if new is own else 'later'}) {_stated(other)}",
         relation_for=partial(_relation, own, other, new is own),
@@ -112,8 +113,12 @@ def _relation(own: Claim, other: Claim, is_later: bool, verdict: str) -> Relatio
     if verdict == "same":  # two claims are one only if code agrees
         alike = has_details_of(old.text, [new.text]) and has_details_of(new.text, [old.text])
         return "same" if alike and not conflicts_and_duplicates.conflict(old.text, new.text) else "unrelated"
+    if verdict == "amends" and not _announces(new):
+        verdict = "adds"
     if verdict == "adds" and {own.voice, other.voice} == {"chat", "document"}:
         return "adds" if own.voice == "chat" else REVERSED["adds"]
+    if verdict == "replaces" and new.ends and not old.ends:  # the rule holds again afterwards
+        verdict = "exception"
     if verdict == "exception" and old.ends and not new.ends:
         return REVERSED["excepts"] if is_later else "excepts"
     has_moved_on = verdict == "updates" and (new.voice == "chat" or new.said != old.said)

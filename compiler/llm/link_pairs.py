@@ -19,6 +19,7 @@ class LinkCandidate:
     acl_group: int  # whose items the other end was chosen among; see `links.earlier`
     heading: str = ""
     text: str = ""  # empty where code has decided
+    is_close: bool = False  # two claims that say nearly the same
     parsed_texts: frozenset[int] = frozenset()
     relation_for: Callable[[str], Relation] | None = None  # what the model's verdict comes to
 

@@ -26,7 +26,7 @@ class _Fact(NamedTuple):
     proposed: ProposedFact
     lines: Sequence[PromptLine]
     about: Filed
-    copy: Statement  # the judge says whether its lines are fit for other pages
+    copy: Statement | None  # for the judge, if it tells of a person or is to change another source
 
 
 class ReadDocument(Reading):
@@ -50,7 +50,9 @@ class ReadDocument(Reading):
                     entries = tuple(map(part.entry, lines))
                     text = " ".join(entry.text for entry in entries)
                     copy = Statement(text=text, kind="copied", evidence=entries[:1], origin=part.origin)
-                    self._facts.append(_Fact(fact, lines, self.subjects.filed(fact.about, named, entries), copy))
+                    about = self.subjects.filed(fact.about, named, entries)
+                    is_risky = fact.changes or any(subject.type == "person" for subject in about)
+                    self._facts.append(_Fact(fact, lines, about, copy if is_risky else None))
         first, reply = replies[0]
         blocks = cited_text.parse(reply.lead, {n: first.entry(line) for n, line in enumerate(first.lines, 1)})
         lead = (s for block in blocks if block.kind == "paragraph" for s in block.statements if s.kind == "stated")
@@ -62,16 +64,19 @@ class ReadDocument(Reading):
             self._status[said] = reply.status.verdict
 
     def statements(self) -> list[Statement]:
-        return [*self._lead, *self._status, *(fact.copy for fact in self._facts), *self.subjects.statements()]
+        return [*self._own_statements(), *self.subjects.statements()]
+
+    def _own_statements(self) -> list[Statement]:
+        return [*self._lead, *self._status, *(fact.copy for fact in self._facts if fact.copy)]
 
     def extraction(self, verdicts: Verdicts) -> Extraction:
-        for statement in (*self._lead, *self._status, *(fact.copy for fact in self._facts)):
+        for statement in self._own_statements():
             if problem := verdicts[statement].problem:
                 self.reject(statement, problem)
         # Without one sentence, an "it" in the next could point elsewhere.
         lead = [verdicts[s].statement for s in takewhile(lambda s: not verdicts[s].problem, self._lead)]
         status = next((said for said in self._status if verdicts[said].has_passed(said)), None)
-        facts = [fact for fact in self._facts if not verdicts[fact.copy].problem]
+        facts = [fact for fact in self._facts if not (fact.copy and verdicts[fact.copy].problem)]
         wanted = [line.evidence for fact in facts for line in fact.lines]
         wanted += [entry.quotes[0] for said in (*lead, *filter(None, [status])) for entry in said.evidence]
         claims = self._claims(wanted)
@@ -80,7 +85,8 @@ class ReadDocument(Reading):
             cited = [line.evidence for line in fact.lines]
             for at in (at for quote in cited for at in positions[quote]):
                 claims[at] = dated(claims[at], fact.proposed, cited)
-                if not status:  # what a draft proposes is no fact about anything else
+                # What a draft proposes is no fact about anything else, and nor is a word that only opens a paragraph.
+                if not status and len(words(claims[at].text)) > 2:
                     self.subjects.place(at, fact.about)
         self.subjects.place_on_main(len(claims))
 

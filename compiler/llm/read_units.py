@@ -1,4 +1,4 @@
-"""Has the model read a document, or several conversations of one channel, and checks what it says."""
+"""Has the model read a few documents, or several conversations of one channel, and checks what it says."""
 
 from collections.abc import Callable, Sequence
 from contextlib import suppress
@@ -49,12 +49,12 @@ def is_cached(gateway: Gateway, asked: Instructions, part: Part) -> bool:
 def read(gateway: Gateway, asked: Instructions, units: Sequence[UnitToRead]) -> list[Extraction | ReplyError]:
     """The units must have one ACL. A failure on one of them holds back no other."""
     try:
-        return list(_read_together(gateway, asked, units))
+        return _read_together(gateway, asked, units)
     except ReplyError as error:
         return [outcome for one in units for outcome in read(gateway, asked, [one])] if units[1:] else [error]
 
 
-def _read_together(gateway: Gateway, asked: Instructions, units: Sequence[UnitToRead]) -> list[Extraction]:
+def _read_together(gateway: Gateway, asked: Instructions, units: Sequence[UnitToRead]) -> list[Extraction | ReplyError]:
     try:
         parts = [worth_reading(one.unit) for one in units]
         if (chat := [part for own in parts for part in own if part.unit.is_chat])[1:]:
@@ -70,7 +70,9 @@ def _read_together(gateway: Gateway, asked: Instructions, units: Sequence[UnitTo
         raise ReplyError(f"The compiler failed on it ({type(error).__name__}); please report this.") from error
 
 
-def _reading(gateway: Gateway, asked: Instructions, one: UnitToRead, parts: Sequence[Part]) -> Reading | Extraction:
+def _reading(
+    gateway: Gateway, asked: Instructions, one: UnitToRead, parts: Sequence[Part]
+) -> Reading | Extraction | ReplyError:
     def replies(ask: Callable[[Part], Reply]) -> list[tuple[Part, Reply]]:
         return [reply for part in parts for reply in _in_halves(gateway, asked, ask, part, HALVINGS)]
 
@@ -80,9 +82,13 @@ def _reading(gateway: Gateway, asked: Instructions, one: UnitToRead, parts: Sequ
     plain = one.extract(one.unit)
     if not parts:
         return plain
-    if one.unit.is_chat:
-        return ReadChat(asked.conventions, one.unit, plain, replies(lambda part: _ask_chat(gateway, asked, [part])[0]))
-    return ReadDocument(asked.conventions, one.unit, plain, replies(ask_document), one.previous)
+    try:
+        if one.unit.is_chat:
+            said = replies(lambda part: _ask_chat(gateway, asked, [part])[0])
+            return ReadChat(asked.conventions, one.unit, plain, said)
+        return ReadDocument(asked.conventions, one.unit, plain, replies(ask_document), one.previous)
+    except ReplyError as error:
+        return error
 
 
 def _in_halves(

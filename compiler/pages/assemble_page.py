@@ -11,7 +11,6 @@ from compiler.link.relations import Relations
 from compiler.pages import corrections, parts, summary, version_notices
 from compiler.pages.assembly import (
     after_review,
-    context_of_changes,
     neighbours,
     outliner,
     verbatim_claims,
@@ -91,7 +90,6 @@ def _subject_page(catalog: Catalog, meta: PageMeta) -> AssembledPage:
     view, inputs = catalog.view, catalog.claims_for(meta)
     current, withdrawn = _placed(view, meta.entities), _placed(replace(view, withdrawn=True), meta.entities)
     filed = sorted([*current, *after_review.additions(catalog, meta, current, withdrawn)], key=_order)
-    filed += context_of_changes.additions(view, filed)
     linked, links = relations.gather(view, (entry.stored for entry in filed), meta.foreign)
     consulted = {stored.at[0] for stored in (*linked, *(spot.stored for spot in withdrawn))}
     aside = _set_aside(catalog, meta, linked)
@@ -170,7 +168,7 @@ def _main_sources(meta: PageMeta) -> list[MainSource]:
 def _placed(view: WikiReader, entities: Sequence[StoredEntity]) -> list[PlacedClaim]:
     spots = {
         (found.at[0], spot.position): (found, spot)
-        for found in entities
+        for found in sorted(entities, key=lambda found: found.entity.main)
         for spot in (*found.entity.placements, *found.withheld)
     }
     placed = []

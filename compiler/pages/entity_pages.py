@@ -9,7 +9,7 @@ from pathlib import PurePosixPath
 from compiler.extract.title_and_type import humanise
 from compiler.pages.page_structure import PageMeta
 from schema.conventions import TIMELINE
-from schema.derived import OVERVIEW, OVERVIEW_KEY, Link, Reference
+from schema.derived import OVERVIEW, OVERVIEW_KEY, Entity, Link, Reference
 from store.wiki.wiki_reader import StoredEntity, WikiReader
 from text.words import key_of, slugify
 
@@ -59,7 +59,9 @@ class EntityPages:
             fresh = {stored.at: stored for stored in self.view.entities(keys=keys) if stored.at not in found}
             found |= fresh
             links.update(self.view.links("entity", fresh.keys()) if fresh else ())
-            beyond = {end for link in links if link.relation == "same" for end in (link.one, link.other)} - found.keys()
+            beyond = {
+                end for link in links if link.relation != "different" for end in (link.one, link.other)
+            } - found.keys()
             linked = (
                 [stored for stored in self.view.entities(units={u for u, _ in beyond}) if stored.at in beyond]
                 if beyond
@@ -93,11 +95,15 @@ def _joined(found: Group, links: set[Link]) -> list[Group]:
         groups.update(dict.fromkeys(small, large))
         return True
 
-    same = [
-        (link.one, link.other) for link in links if link.relation == "same" and {link.one, link.other} <= places.keys()
-    ]
-    for first, second in sorted(same, key=lambda pair: sorted((places[end] for end in pair), reverse=True)):
-        join(first, second)
+    def linked(relation: str) -> list[tuple[Reference, Reference]]:
+        ends = [(link.one, link.other) for link in links if link.relation == relation]
+        known = (pair for pair in ends if places.keys() >= set(pair))
+        return sorted(known, key=lambda pair: sorted((places[end] for end in pair), reverse=True))
+
+    first_names = {stored.at for stored in found if _is_first_name(stored.entity)}
+    for first, second in linked("same"):
+        if first_names.isdisjoint((first, second)):
+            join(first, second)
     roots: dict[str, Group] = defaultdict(list)
     for stored in found:
         if stored.entity.type != "source" and not (
@@ -106,10 +112,27 @@ def _joined(found: Group, links: set[Link]) -> list[Group]:
             likely = sorted(roots[stored.entity.key], key=lambda root: root.entity.type != stored.entity.type)
             if not any(join(stored.at, root.at) for root in likely):
                 roots[stored.entity.key].append(stored)
+    # A first name joins a full name only if it can mean nobody else.
+    apart.clear()
+    meant: dict[Reference, list[Reference]] = defaultdict(list)
+    for pair in linked("same"):
+        for short, full in (pair, pair[::-1]):
+            meant[min(groups[short])] += [full] if short in first_names and full not in first_names else []
+    for short, fulls in meant.items():
+        if len({id(groups[full]) for full in fulls}) == 1:
+            join(short, fulls[0])
+    documents = {stored.at for stored in found if stored.entity.main}
+    for part, whole in linked("part"):
+        if documents.isdisjoint(groups[part]):
+            join(part, whole)
     joined = defaultdict(list)
     for stored in found:
         joined[id(groups[stored.at])].append(stored)
     return list(joined.values())
+
+
+def _is_first_name(entity: Entity) -> bool:
+    return entity.type == "person" and entity.name.isascii() and len(entity.name.split()) == 1
 
 
 def _metas(groups: list[Group]) -> list[PageMeta]:
@@ -138,7 +161,8 @@ def _with_canonical_first(group: Group) -> Group:
 
     def fitness(stored: StoredEntity) -> tuple[bool, bool, int, int]:
         entity = stored.entity
-        return entity.key not in former, entity.main, len(entity.name.split()), uses[entity.key]
+        is_former = former.intersection(entity.keys) - set(map(key_of, entity.former))
+        return not is_former, entity.main, len(entity.name.split()), uses[entity.key]
 
     canonical = max(among, key=fitness)
     return [canonical, *(stored for stored in group if stored is not canonical)]
@@ -154,7 +178,7 @@ def _deserves_page(group: Group) -> bool:
         return True
     if _type(group) == "person":  # having shared a link twice is no role
         lasting = [sum(placement.section != TIMELINE for placement in entity.placements) for entity in entities]
-        return sum(lasting) >= (1 if len(entities) >= 2 else 3)
+        return sum(lasting) >= (1 if len(entities) >= 2 and not all(map(_is_first_name, entities)) else 3)
     recurs = len(entities) >= 2 and sum(len(entity.placements) for entity in entities) >= 3
     return recurs or sum(not entity.aside for entity in primary) >= 3
 

@@ -146,7 +146,7 @@ def _attributed(layout: StatementLayout, statements: Sequence[Statement]) -> str
 def _quoted(layout: StatementLayout, statement: Statement) -> str:
     claim = statement.claim
     if claim.kind != "link":
-        return f"“{layout.text(claim)}”{layout.marks(statement)}"
+        return f"“{layout.linked(claim.text, claim.links, statement.names)}”{layout.marks(statement)}"
     title = len(claim.text.partition("\n")[0])
     preview = f" · “{layout.text(claim, title + 1)}”" if title < len(claim.text) else ""
     return f"{layout.text(claim, 0, title)}{preview}{layout.marks(statement)}"
@@ -191,8 +191,12 @@ def _event(layout: StatementLayout, event: TimelineEvent) -> str:
         old = f"~~{layout.text(claim)}~~{layout.marks(event.statement)}"
         by = f"Changed by {escape(attribution(correction))}.{layout.mark(correction.evidence)}"
         return f"**{day}**: **Superseded:** {old} {by}"
+    label = "Revised: " if event.revised else "**Ended:** " if event.has_ended else ""
+    if _is_quote(event.statement) and not event.statement.in_document:
+        origin = escape(claim.evidence.source.author or "") or escape(claim.evidence.source.title)
+        origin = page_link(event.statement.home) if event.statement.home else origin
+        return f"**{day}**: {label}{_quoted(layout, event.statement)} ({origin})"
     # The line opens with its date already.
     text = re.sub(rf"^On (?:{day}|{day.day} {day:%B %Y}),? (.)", lambda match: match[1].upper(), claim.text)
     links = carried_links(text, [EvidenceEntry(text=claim.text, quotes=(), place="", links=claim.links)])
-    label = "Revised: " if event.revised else "**Ended:** " if event.has_ended else ""
     return f"**{day}**: {label}{layout.sentence(text, [*links], [event.statement])}"

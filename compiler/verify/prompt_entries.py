@@ -6,9 +6,12 @@ from itertools import groupby
 from compiler.verify.evidence import EvidenceEntry, Scope, Statement
 from inference.llm.prompts import one_line
 from inference.llm.tokens import cut
+from text.words import terms, words
 
 # A heading can stand over a whole answer, whose statements are checked with their evidence in full.
 LABEL_EVIDENCE_TOKENS = 1200
+# A label of so few words can say little, so a glance at a few entries shows whether it fits.
+SHORT_LABEL_WORDS, SHORT_LABEL_ENTRIES, SHORT_LABEL_TOKENS = 3, 3, 120
 MAX_PEOPLE = 20
 
 
@@ -31,12 +34,17 @@ def entry_text(statement: Statement, notes: Sequence[str] = ()) -> str:
 
 def _evidence_lines(statement: Statement) -> Iterator[str]:
     entries = list(dict.fromkeys(statement.evidence))
+    tokens = LABEL_EVIDENCE_TOKENS
+    if statement.kind == "label" and len(words(statement.text)) <= SHORT_LABEL_WORDS:
+        own = set(terms(statement.text))
+        entries.sort(key=lambda entry: -len(own.intersection(terms(f"{entry.place} {entry.text}"))))
+        entries, tokens = entries[:SHORT_LABEL_ENTRIES], SHORT_LABEL_TOKENS
     for context, group in groupby(entries, _context):
         if context:
             yield f"From: {context}"
         for entry in group:
             if statement.kind == "label":
-                yield f"> {cut(_quoted(entry), max(12, LABEL_EVIDENCE_TOKENS // len(entries)))}"
+                yield f"> {cut(_quoted(entry), max(12, tokens // len(entries)))}"
             elif statement.kind != "copied":
                 yield f"> {_quoted(entry)}"
 

@@ -20,7 +20,8 @@ ALTER TABLE pages ADD expires date;
 CREATE INDEX ON pages (expires) WHERE expires IS NOT NULL;
 
 ALTER TABLE links DROP CONSTRAINT links_relation_check, ADD CHECK (relation IN (
-    'same', 'different', 'conflicts', 'unrelated', 'corrects', 'corrected', 'amends', 'amended', 'excepts', 'excepted', 'adds', 'added'));
+    'same', 'different', 'conflicts', 'unrelated', 'corrects', 'corrected', 'amends', 'amended', 'excepts', 'excepted', 'adds', 'added',
+    'part', 'whole'));
 
 -- These readings stand, as they are linked, until their source changes or an admin accepts a new one.
 UPDATE units SET reading = '0.1.0', linked = CASE WHEN linked IS NOT NULL THEN true END WHERE reading IS NOT NULL;

@@ -62,7 +62,12 @@ def unlinked(db: Connection, outbound: Outbound, employee: Reader) -> list[Unlin
 
 def entities(db: Connection, unit: int) -> dict[int, Entity]:
     """By position."""
-    return {row["position"]: ENTITY.validate_json(row["record"]) for row in rows(db, "links.entities", unit=unit)}
+    return {position: entity for (_, position), entity in entities_of(db, [unit]).items()}
+
+
+def entities_of(db: Connection, units: Iterable[int]) -> dict[Reference, Entity]:
+    found = rows(db, "links.entities", units=list(units))
+    return {(row["unit_id"], row["position"]): ENTITY.validate_json(row["record"]) for row in found}
 
 
 def merge_candidates(db: Connection, unit: UnlinkedUnit, handles: list[str]) -> list[EarlierEntity]:

@@ -13,7 +13,7 @@ SELECT u.id, u.arrival, CASE WHEN u.audience_id <> %(audience)s AND {links.is_op
 FROM ({access.sendable}) u WHERE u.team_id = %(team)s AND u.arrival < %(arrival)s
 
 -- entities --
-SELECT position, record::text FROM entities WHERE unit_id = %(unit)s ORDER BY position
+SELECT unit_id, position, record::text FROM entities WHERE unit_id = ANY(%(units)s::bigint[]) ORDER BY unit_id, position
 
 -- merge_candidates --
 -- Earlier entities with a similar name. Of those with one name, type and ACL group, the first and the last.
