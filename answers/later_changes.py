@@ -1,4 +1,4 @@
-"""Finds what has replaced, limited or is to change the text of search results."""
+"""Finds what has replaced, limited or is to change the text of search results, and the changes that are disputed."""
 
 from collections.abc import Sequence
 
@@ -17,7 +17,10 @@ def of_hits(wiki: WikiView, hits: Sequence[Hit]) -> list[list[Change]]:
     found = []
     for pieces in (hit.passage.pieces for hit in hits):
         changes = (
-            change for quote, stored in quoted_claims if quote in pieces for change in relations.changes(stored.at)
+            change
+            for quote, stored in quoted_claims
+            if quote in pieces
+            for change in (*relations.changes(stored.at), *relations.disputed_by_owner(stored.at))
         )
         elsewhere = {change.at: change for change in changes if not any(map(change.by.claim.evidence.overlaps, pieces))}
         found.append(list(elsewhere.values())[:MAX_PER_HIT])

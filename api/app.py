@@ -17,7 +17,7 @@ from api.rate_limits import RateLimits
 from api.request_log import RequestLog
 from api.rest import api_docs, health, slack_events, v1
 from api.slack_bot.bots import Bots
-from api.web import account, admin, ask, changes, corrections, source_view, wiki_pages
+from api.web import account, admin, ask, changes, corrections, overtaken, source_view, wiki_pages
 from api.web.compliance import audit, erasure, lint, review
 from services.monitoring.health import Health
 from services.monitoring.metrics import Metrics
@@ -31,6 +31,7 @@ SCREENS = (
     changes,
     source_view,
     corrections,
+    overtaken,
     account,
     admin,
     review,

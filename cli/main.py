@@ -18,6 +18,7 @@ from cli.commands import (
     eval,
     export,
     mcp,
+    overtaken,
     page,
     rejects,
     save,
@@ -48,7 +49,7 @@ from schema.errors import DISK_FULL, BibleError, UsageError, is_disk_full
 # The sections of `bible --help`. Each module defines a function or a command group of its own name.
 SECTIONS = {
     "Getting started": (demo, build, status),
-    "Asking and reading": (ask, search, page, changes, save, unsave, correction, export, rejects, eval, mcp),
+    "Asking and reading": (ask, search, page, changes, overtaken, save, unsave, correction, export, rejects, eval, mcp),
     "Sources, teams and people": (source, item, schema, team, person, token, login),
     "Review and compliance": (review, lint, merge, audit, erase, purge, erasures, hold),
     "Running a server": (serve, worker, stop, doctor, fetch, migrate, verify, rebuild, reread),

@@ -16,13 +16,15 @@ ClaimKind = Literal["statement", "item", "row", "code", "link"]
 DefinitionKind = Literal["acronym", "former", "alias", "term"]
 Opening = Literal["paragraph", "heading", "bullet", "step", "table"]  # what a sentence begins
 PageType = str  # the name of a template
-ChangeKind = Literal["replaced", "coming", "amended", "exception"]
+ChangeKind = Literal["replaced", "coming", "amended", "exception", "disputed"]
 CHANGE_LABELS: dict[ChangeKind, str] = {
     "replaced": "Overtaken",
     "coming": "Coming change",
     "amended": "Changed in part",
     "exception": "Temporary exception",
+    "disputed": "Sources disagree",
 }
+ChangeVerdict = Literal["confirm", "dispute", "undo"]  # of a document's owner
 DocumentStatus = Literal["draft", "replaced"]
 Relation = Literal[
     "same", "different", "conflicts", "unrelated",

@@ -129,6 +129,8 @@ class Settings(BaseSettings):
     """How long an approval lasts, unless the reviewer chooses."""
     audit_text_days: int = Field(default=90, ge=1, le=36_500)
     """How long the audit log keeps the words of questions and the names of pages."""
+    notify_owners: bool = True
+    """Have the Slack bot tell a document's owner when chat has overtaken it."""
 
     parse_seconds: Seconds = 300
     """The time allowed for parsing one file, or one scanned page."""

@@ -27,6 +27,7 @@ _SEAL_CHECKS = {
     "audit entries": history_checks.check_audit_chain,
     "audit texts": history_checks.check_audit_texts,
     "reviews": history_checks.check_reviews,
+    "decisions of owners": history_checks.check_change_decisions,
 }
 
 

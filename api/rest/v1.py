@@ -1,6 +1,6 @@
 """The modules whose routes are served under /v1, in the order of the API reference."""
 
-from api.rest import answers, changes, corrections, documents, exports, wiki
+from api.rest import answers, changes, corrections, documents, exports, overtaken, wiki
 from api.rest.admin import activation, model, people, sources, teams
 from api.rest.compliance import audit, erasure, lint, review
 
@@ -11,6 +11,7 @@ MODULES = (
     documents,
     exports,
     corrections,
+    overtaken,
     sources,
     teams,
     people,

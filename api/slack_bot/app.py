@@ -48,6 +48,7 @@ class Bot:
         # Accept any command name, because an admin must choose another one if /bible is taken.
         app.command(re.compile(".+"))(self._on_command)
         app.action(re.compile("^(helpful|wrong|sources|working|save|accept|reject|stop_digest)$"))(self._on_click)
+        app.action(re.compile("^(confirm|dispute|undo)_change$"))(self._on_click)
         app.view("correction")(self._on_correction)
         app.error(_on_error)
 
@@ -88,6 +89,9 @@ class Bot:
             "accept": partial(self._buttons.decide, correction=subject, url=url, accept=True),
             "reject": partial(self._buttons.decide, correction=subject, url=url, accept=False),
             "stop_digest": partial(self._buttons.stop_digest, url=url),
+            "confirm_change": partial(self._buttons.decide_on_change, change=subject, url=url, verdict="confirm"),
+            "dispute_change": partial(self._buttons.decide_on_change, change=subject, url=url, verdict="dispute"),
+            "undo_change": partial(self._buttons.decide_on_change, change=subject, url=url, verdict="undo"),
         }
         self._queue_once(self._clicking, user, trigger, user, url, works[action["action_id"]])
         ack()

@@ -8,7 +8,7 @@ from contextlib import suppress
 
 from answers.retrieve.rankers import SearchModels
 from api.rate_limits import RateLimits
-from api.slack_bot import digests, notifications
+from api.slack_bot import digests, notifications, overtaken
 from api.slack_bot.app import Bot, cause
 from api.slack_bot.questions import QuestionHandler
 from api.slack_bot.slack_calls import BotClient
@@ -17,6 +17,7 @@ from connectors.slack.live.api.retries import CallError
 from connectors.slack.live.events.payloads import Payload
 from schema.errors import SourceError
 from schema.source_options import SlackOptions, SlackSecrets
+from services.overtaken import notices
 from services.sources import connector_factory
 from services.sync import slack_routing
 from store.answers import bot_requests
@@ -60,11 +61,11 @@ class Bots:
         self.of(slack_routing.answering_source(self._store, via, candidates, payload)).receive(payload)
 
     def send_notifications(self) -> None:
-        """Sends the queued notifications and the due digests. Only the leader calls this, every few seconds."""
+        """Sends the notifications and digests that are due. Only the leader calls this, every few seconds."""
         try:
-            due = digests.due(self._store)
+            due, documents = digests.due(self._store), notices.due_documents(self._store)
             with self._store.reading() as db:
-                waits = (due or bot_requests.outbox(db)) and not restored_copy.state(db)
+                waits = (due or documents or bot_requests.outbox(db)) and not restored_copy.state(db)
                 active = [source for source in sources.active(db) if source.kind == "slack"] if waits else []
             workspaces = {}
             for source in active:
@@ -78,6 +79,9 @@ class Bots:
                 sender = digests.DigestSender(store=self._store, slack=workspaces[number], load_models=self._loaded)
                 with suppress(CallError, SourceError):  # it is tried again, and the source's status shows the fault
                     sender.send_due(due[number])
+            if workspaces:
+                notifier = overtaken.OwnerNotifier(store=self._store, workspaces=workspaces, load_models=self._loaded)
+                notifier.send_due(documents)
         except Exception as error:
             log.warning("Notifications were not sent: %s", cause(error))
 

@@ -7,13 +7,15 @@ from dataclasses import dataclass, replace
 from answers.feedback import corrections, ratings
 from answers.reader_service import ReaderService
 from answers.retrieve.rankers import SearchModels
-from api.slack_bot import digests, handled_requests, messages
+from api.slack_bot import digests, handled_requests, messages, overtaken
 from api.slack_bot.asker import Asker
 from api.slack_bot.block_kit import note
 from api.slack_bot.slack_calls import BotClient
 from schema.api.responses import Saving
 from schema.api.review import Ruling
+from schema.derived import ChangeVerdict
 from schema.errors import validated
+from services.overtaken import decide
 from services.review import decide_corrections
 from store.acl.access import Reader
 from store.db.database import Store
@@ -61,6 +63,11 @@ class ButtonHandler:
         choice = {"replaces": 0} if sentence == "none" else {"sentence": sentence or None}
         text = decide_corrections.decide(self.store, who.reader, identifier, validated(Ruling, accept=accept, **choice))
         self.slack.reply_privately(who.user, url, note(text))
+
+    def decide_on_change(self, who: Asker, change: str, url: str, verdict: ChangeVerdict) -> None:
+        service = ReaderService(store=self.store, reader=who.reader, load_models=self.load_models)
+        outcome = decide.decide(service, change, verdict)
+        self.slack.reply_privately(who.user, url, overtaken.decided(outcome, verdict, change))
 
     def _service(self, who: Asker, turn: str) -> ReaderService:
         return ReaderService(store=self.store, reader=self._reader(who, turn), load_models=self.load_models)

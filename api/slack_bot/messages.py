@@ -206,6 +206,11 @@ def _cited(settings: Settings, citations: Sequence[Citation]) -> Record:
     return context(marked(f"{marks} {line}{approved}"), _quote(first.quote))
 
 
+def source_line(settings: Settings, citation: Citation) -> str:
+    """In mrkdwn, a link to a citation's source, with its author and date."""
+    return _source_line(settings, citation.source, citation_link(citation))
+
+
 def _source_line(settings: Settings, source: Source, web_path: str) -> str:
     # A local file's URL is an API route that needs a token, so link to the web app instead.
     local = source.url.startswith(f"{(settings.public_url or '').rstrip('/')}/v1/items/")

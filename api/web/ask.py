@@ -17,6 +17,7 @@ from api.auth.sessions import SignedIn, SignedInUser
 from api.web import answer_html, rendering
 from schema.api import responses
 from schema.errors import UsageError, validated
+from services.overtaken import listing
 
 RESULTS, RECENT = 15, 6
 router = APIRouter()
@@ -25,9 +26,8 @@ FormName = Annotated[responses.Name, Form()]
 
 @router.get("/")
 def home(request: Request, user: SignedIn) -> Response:
-    return rendering.show(
-        request, "home.html", recent=recent(user.reader_service, None, RECENT), asked=None, filters={}
-    )
+    changed, overtaken = recent(user.reader_service, None, RECENT), listing.count_undecided(user.reader_service)
+    return rendering.show(request, "home.html", recent=changed, overtaken=overtaken, asked=None, filters={})
 
 
 @router.post("/ask")

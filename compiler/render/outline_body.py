@@ -168,9 +168,11 @@ def _dispute(layout: StatementLayout, dispute: Dispute) -> str:
 def _changes(layout: StatementLayout, overtaken: Sequence[Statement]) -> Iterator[str]:
     """One notice, in which each newer statement stands once, before the sentences of the document that it changes."""
     by_claim: dict[tuple[ChangeKind, Claim], list[Statement]] = {}
+    confirmed: dict[tuple[Claim, Statement], date | None] = {}
     for statement in overtaken:
         for change in statement.changes:
             by_claim.setdefault((change.kind, change.by.claim), []).append(statement)
+            confirmed[change.by.claim, statement] = change.confirmed
     items, shown = [], set[Statement]()
     for (kind, new), old in by_claim.items():
         days = (("from", new.starts), ("until", new.ends))
@@ -179,6 +181,9 @@ def _changes(layout: StatementLayout, overtaken: Sequence[Statement]) -> Iterato
         item += f" ({escape(attribution(new))})"
         if unsaid := " ".join(f"“{layout.text(one.claim)}”{layout.marks(one)}" for one in old if one not in shown):
             item += f" The document {_STILL_SAYS.get(kind, 'says')}: {unsaid}"
+        if agreed := {one: day for one in old if (day := confirmed[new, one])}:
+            part = "" if len(agreed) == len(old) else " for " + " ".join(f"“{layout.text(s.claim)}”" for s in agreed)
+            item += f" **The document's owner confirmed this change** on {max(agreed.values())}{part}."
         shown.update(old)
         items.append(item)
     if items:

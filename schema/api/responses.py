@@ -126,7 +126,8 @@ class Notice(BaseModel):
 
 class LaterChange(BaseModel):
     kind: ChangeKind = Field(
-        description="It has replaced something in the passage, will do so, changes a part, or is a temporary exception."
+        description="It has replaced something in the passage, will do so, changes a part, is a temporary exception, "
+        "or is the other side of a change that the document's owner disputes."
     )
     text: str
     starts: Day | None = Field(default=None, description="Its first day, if its source gives one.")

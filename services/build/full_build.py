@@ -20,6 +20,7 @@ from services.build import large_bills, parallel_chat, push_repos
 from services.build.dry_run import Estimate, estimate
 from services.erasure import cleanup, erasures, git_history
 from services.monitoring.status import Status, status
+from services.overtaken import suggest
 from services.sources import folders
 from services.sync.sync_source import read, sync
 from store.audit import audit_texts
@@ -198,6 +199,7 @@ def run_model(store: Store, db: Connection, progress: Progress) -> ModelError | 
     while more:
         more = may_read and llm_pipeline.read_newest(db, settings, gateway, progress, limit)
         llm_pipeline.link_all(db, settings, gateway, progress)
+        suggest.suggest_all(db, settings, gateway, progress)
         derive(db, settings, progress)  # or a file that was edited meanwhile would lose its page
         llm_pages.write_all(db, settings, gateway, progress)
     large_bills.end_approval(store, db)

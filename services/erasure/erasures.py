@@ -17,7 +17,7 @@ from store.erasure import blocklist, erasure, erasure_targets, retention, user_c
 from store.git import file_versions
 from store.ledger.recording import record_terms
 from store.raw import current_revisions
-from store.review import decisions
+from store.review import change_decisions, decisions
 from store.sources.sources import Source
 from text.plurals import counted
 
@@ -181,6 +181,7 @@ def _erase(
     counts.update(erasure.drop_derived(db, revisions, pattern, author_ids))
     counts["texts in the audit log"] = audit_texts.erase(db, actor, revisions, pattern, author_ids)
     decisions.erase(db, actor, items, revisions, pattern, author_ids)
+    change_decisions.erase(db, items)
     for unit in copied_units:
         apply_reviews.apply_to_unit(db, unit)
     erasure.drop_contents(db, erasure_id, items, revisions, counts)

@@ -9,7 +9,7 @@ from psycopg.rows import DictRow
 from store.audit import audit_texts, hash_chain
 from store.db import Connection
 from store.db.queries import column, rows, sql
-from store.review import decisions
+from store.review import change_decisions, decisions
 
 
 @dataclass(frozen=True, kw_only=True)
@@ -54,6 +54,10 @@ def check_audit_texts(db: Connection) -> CheckResult:
 
 def check_reviews(db: Connection) -> CheckResult:
     return _check(db, "history_checks.reviews", decisions.damage)
+
+
+def check_change_decisions(db: Connection) -> CheckResult:
+    return _check(db, "change_decisions.sealed", change_decisions.damage)
 
 
 def missing_heads(db: Connection) -> list[int]:

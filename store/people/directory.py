@@ -30,6 +30,16 @@ def addresses(db: Connection, email: str) -> list[str]:
     return column(db, "directory.addresses", email=email)
 
 
+def staff_names(db: Connection) -> list[tuple[str, str]]:
+    """The name and address on each account of an employee, or of someone who has left."""
+    return [(row["name"], row["email"]) for row in rows(db, "directory.staff_names")]
+
+
+def names_of(db: Connection, email: str) -> list[str]:
+    """The names on this person's accounts."""
+    return column(db, "directory.names_of", email=email)
+
+
 def is_known(db: Connection, email: str) -> bool:
     """Whether any person, account, grant, team or group has this address."""
     return bool(value(db, "directory.is_known", email=email))

@@ -38,3 +38,9 @@ SELECT EXISTS (SELECT FROM emails WHERE address = %(email)s)
     OR EXISTS (SELECT FROM grants WHERE principal = 'email:' || %(email)s)
     OR EXISTS (SELECT FROM teams WHERE 'email:' || %(email)s = ANY(members))
     OR EXISTS (SELECT FROM groups WHERE members @> ARRAY['email:' || %(email)s])
+
+-- staff_names --
+SELECT DISTINCT name, email FROM accounts WHERE standing <> 'guest' AND email IS NOT NULL
+
+-- names_of --
+SELECT DISTINCT name FROM accounts WHERE email IN ({directory.addresses})

@@ -159,6 +159,16 @@ class FakeLlm:
         first, second = re.findall(r"(?m)^(?:Statement:|\(earlier\)|\(later\)) (.*) \(", pair)
         return "replaces" if conflicts_and_duplicates.conflict(first, second) else "unrelated"
 
+    def wordings(self, prompt):
+        """Each passage with its last figure replaced by the last one in its messages."""
+
+        def rewrite(entry):
+            passage, _, *messages = entry.removeprefix("Passage: ").split("\n  ")
+            figures = re.findall(r"\d+", " ".join(message.partition(": ")[2] for message in messages))
+            return re.sub(r"\d+(?=\D*$)", figures[-1], passage) if figures else None
+
+        return {"wordings": [{"n": n, "text": rewrite(entry)} for n, entry in entries(prompt).items()]}
+
     def writing(self, prompt):
         first, *rest = [f"Indeed: {text} [{n}]" for n, text in page_claims(prompt).items()] or [""]
         return {"lead": first, "body": "## Details\n" + "\n\n".join(rest)}

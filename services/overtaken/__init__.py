@@ -1,0 +1,1 @@
+"""Documents that chat has overtaken: their list, their suggested wordings, and what their owners decide."""
