@@ -66,7 +66,7 @@ def described(service: ReaderService, found: Sequence[Overtaken], *, decidable: 
 
     def describe(one: Overtaken) -> OvertakenPassage:
         old, new, decision = one.passage.claim, one.statement.claim, None
-        passage, *cited = service.citations(one.quotes)
+        (passage,), cited = service.citations([old.evidence]), service.citations(new.quotes)
         if decided := one.decision:
             decision = OwnerDecision(
                 state="disputed" if decided.is_dispute else "confirmed", by=decided.decider, day=decided.day

@@ -28,15 +28,12 @@ class Notice:
     """The passages of one document that one thread has overtaken."""
 
     email: str
+    thread: int  # a unit
     passages: Sequence[Overtaken]
 
     @property
     def document(self) -> str:
         return self.passages[0].document
-
-    @property
-    def messages(self) -> set[str]:
-        return {claim.evidence.source.item for one in self.passages for claim in one.repeats}
 
 
 def due_documents(store: Store) -> list[str]:
@@ -61,16 +58,20 @@ def for_owner(db: Connection, reader: Reader, document: str) -> Iterator[Notice]
     email, by_thread = str(reader.email), defaultdict(list)
     for one in listing.distinct(owners.own_passages(WikiView(db=db, reader=reader, team=None), [document])):
         is_news = one.may_notify and not one.decision and (one.statement.claim.said or date.min) >= _first_day()
-        messages = Notice(email=email, passages=[one]).messages
-        if is_news and owner_notices.may_send(db, email, document, messages, daily=MAX_DAILY):
-            by_thread[one.statement.at[0]].append(one)
-    return (Notice(email=email, passages=found) for found in by_thread.values())
+        if is_news and owner_notices.may_send(db, email, document, _messages([one]), daily=MAX_DAILY):
+            # A change that was repeated belongs with the others of the thread that first made it.
+            by_thread[min(one.repeats, key=lambda same: same.claim.order).at[0]].append(one)
+    return (Notice(email=email, thread=thread, passages=found) for thread, found in by_thread.items())
 
 
 def take(db: Connection, notice: Notice) -> int | None:
     """Records the notice as sent, and returns its id. Returns None if it is no longer due."""
-    thread = notice.passages[0].statement.at[0]
-    return owner_notices.take(db, notice.email, notice.document, notice.messages, thread, daily=MAX_DAILY)
+    messages = _messages(notice.passages)
+    return owner_notices.take(db, notice.email, notice.document, messages, notice.thread, daily=MAX_DAILY)
+
+
+def _messages(found: Sequence[Overtaken]) -> set[str]:
+    return {same.claim.evidence.source.item for one in found for same in one.repeats}
 
 
 def _first_day() -> date:

@@ -24,7 +24,7 @@ class Overtaken:
 
     passage: StoredClaim
     statement: StoredClaim
-    repeats: Sequence[Claim]  # the claims that say the same as the statement, and itself
+    repeats: Sequence[StoredClaim]  # all that chat says to the same effect, the statement too
     kind: ChangeKind
     can_be_reworded: bool  # False for an amendment to what has replaced the passage
     wording: str | None
@@ -53,7 +53,7 @@ class Overtaken:
 
     def has_id(self, identifier: str) -> bool:
         """A button still works after someone has repeated the statement."""
-        return identifier in map(self._id, self.repeats)
+        return any(identifier == self._id(same.claim) for same in self.repeats)
 
     def _id(self, statement: Claim) -> str:
         marks = json.dumps([self.passage.claim.evidence.mark, statement.evidence.mark])
@@ -98,7 +98,7 @@ def _among(wiki: WikiView, candidates: Mapping[Pair, Suggestion]) -> Iterator[Ov
             yield Overtaken(
                 passage=passage,
                 statement=change.by,
-                repeats=[same.claim for same in relations.fact(change.at)],
+                repeats=[same for same in relations.fact(change.at) if same.claim.voice == "chat"],
                 kind=change.kind,
                 can_be_reworded=can_be_reworded,
                 wording=suggestion.wording if can_be_reworded else None,

@@ -24,11 +24,12 @@ def may_send(db: Connection, email: str, document: str, messages: Collection[str
 def take(
     db: Connection, email: str, document: str, messages: Collection[str], thread: int, *, daily: int
 ) -> int | None:
-    """Records a notice about these messages and the rest of their thread. Returns its id, or None if it is not due."""
+    """Records a notice about a whole thread. Returns its id, or None if it is not due or the thread has changed."""
     session.lock_transaction(db, "owner_notices")
     if not may_send(db, email, document, messages, daily=daily):
         return None
-    return int(value(db, "owner_notices.add", email=email, document=document, messages=[*messages], thread=thread))
+    notice: int | None = value(db, "owner_notices.add", email=email, document=document, thread=thread)
+    return notice
 
 
 def put_back(db: Connection, notice: int) -> None:

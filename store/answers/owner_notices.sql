@@ -19,10 +19,8 @@ SELECT (SELECT count(*) FROM sent WHERE at > now() - interval '1 day') < %(daily
 
 -- add --
 INSERT INTO owner_notices (document_id, messages, recipient)
-SELECT id, ARRAY(
-    SELECT id FROM items WHERE public_id = ANY(%(messages)s::text[])
-    UNION SELECT item_id FROM unit_items WHERE unit_id = %(thread)s), %(email)s
-FROM items WHERE public_id = %(document)s RETURNING id
+SELECT id, ARRAY(SELECT item_id FROM unit_items WHERE unit_id = %(thread)s), %(email)s
+FROM items WHERE public_id = %(document)s AND EXISTS (SELECT FROM units WHERE id = %(thread)s) RETURNING id
 
 -- drop --
 DELETE FROM owner_notices WHERE id = %(id)s

@@ -208,6 +208,7 @@ def test_only_those_who_can_read_both_sources_get_anything_and_an_erasure_leaves
     assert [row["wording"] for row in bible.sql("TABLE suggested_wordings")] == [PARKING.format(9)]
 
 
+@pytest.mark.long
 def test_coming_and_partial_changes_count_and_a_backlog_floods_nobody(company, server, fake_llm, monkeypatch):
     bible, later = company.bible, str(TODAY + timedelta(days=30))
     coming, brief = f"From {later}, {HOTELS.format(200)}", f"Until {later}, {TAXIS.format(55)}"
@@ -248,12 +249,14 @@ def test_coming_and_partial_changes_count_and_a_backlog_floods_nobody(company, s
     assert server.requests == [] and company.told() == [] and len(company.listed()) == 3
 
 
-def test_a_failed_wording_is_tried_again_and_a_later_correction_is_a_new_change(company, fake_llm):
+@pytest.mark.long
+def test_a_failed_wording_is_tried_again_and_a_correction_is_news_but_a_repeat_is_not(company, fake_llm):
     fake_llm.wordings = lambda _: {"unusable": True}
-    thread = company.correct(HOTELS.format(200))
+    thread = company.correct(HOTELS.format(200), TAXIS.format(55), ago=2)
+    company.correct(HOTELS.format(200))
     company.build(travel=TRAVEL)
-    (entry,), (message,) = company.listed(), company.told()
-    assert not entry["suggested_by_model"] and "it is said" in message.text
+    (entry, _), (message,) = company.listed(), company.told()
+    assert not entry["suggested_by_model"] and "200 dollars" in message.text and "55 dollars" in message.text
     del fake_llm.wordings
     company.build()
     assert company.listed()[0]["suggestion"] == HOTELS.format(200) and company.told() == []
@@ -261,6 +264,6 @@ def test_a_failed_wording_is_tried_again_and_a_later_correction_is_a_new_change(
     company.decide(entry, "dispute").raise_for_status()
     company.slack.reply(company.general, thread, company.ada, f"Correction: {HOTELS.format(220)}")
     company.build()
-    (entry,), (message,) = company.listed(), company.told()
+    (entry, _), (message,) = company.listed(), company.told()
     assert entry["suggestion"] == HOTELS.format(220) and not entry["decision"] and "220" in message.text
     assert "disagree" not in company.page()
