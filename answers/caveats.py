@@ -28,8 +28,8 @@ def add(wiki: WikiView, draft: Draft) -> None:
     pieces = [piece for line in draft.lines for piece in line]
     restated = {id(piece): _restated(piece, quoted_claims, relations) for piece in pieces}
     stated = [stored for claims in restated.values() for stored in claims]
-    if draft.mode == "model":  # it has seen what is superseded, and the judge has held it to that
-        cited = {stored.at for _, stored in quoted_claims}
+    if draft.mode == "model":  # beside what holds now, an old value is history
+        cited = {stored.at for stored in stated}
         restated = {
             piece: [stored for stored in claims if not cited & {new.at for new in _latest(relations, stored)}]
             for piece, claims in restated.items()

@@ -23,6 +23,7 @@ MAX_CHARACTERS = 12_000
 class _Options(BaseModel):
     model_config = ConfigDict(extra="forbid")
     ranks: list[str] = []
+    lower_ranks_may_replace: bool = False
     old_after_days: PositiveInt = 365
 
 
@@ -48,6 +49,7 @@ class Conventions:
     guidance: str  # the part of AGENTS.md that is addressed to the model
     templates: Mapping[str, Template]
     ranks: tuple[str, ...]
+    lower_ranks_may_replace: bool
     old_after_days: int
 
     def template(self, page_type: str) -> Template:
@@ -87,6 +89,7 @@ def parse(texts: Mapping[str, str], addition: str = "") -> Conventions:
         guidance=guidance + added,
         templates={_type(name): _template(name, text) for name, text in templates.items()},
         ranks=tuple(options.ranks),
+        lower_ranks_may_replace=options.lower_ranks_may_replace,
         old_after_days=options.old_after_days,
     )
 

@@ -27,6 +27,7 @@ ENTRY_OVERHEAD, HEADING_OVERHEAD, CLOSING_NOTE = 5, 12, 30
 MAX_LINKED, MAX_COLUMN_TOKENS, MAX_QUOTED_ROWS, MAX_BEHIND_TITLE = 5, 120, 5, 300
 _CHANGE_NOTES = {
     "replaced": "partly superseded",
+    "disputed": "its owner disputes a later change",
     "amended": "since changed in part",
     "exception": "has a temporary exception",
     "coming": "holds until a change that is coming",

@@ -1,6 +1,6 @@
 """The modules whose routes are served under /v1, in the order of the API reference."""
 
-from api.rest import answers, changes, corrections, documents, exports, proposals, wiki
+from api.rest import answers, changes, corrections, documents, exports, overtaken, proposals, wiki
 from api.rest.admin import activation, model, people, sources, teams
 from api.rest.compliance import audit, erasure, lint, review
 
@@ -12,6 +12,7 @@ MODULES = (
     exports,
     corrections,
     proposals,
+    overtaken,
     sources,
     teams,
     people,

@@ -1,6 +1,7 @@
-"""Renews the tests' model-written replies for the sample company: python -m bench.llm.record FOLDER
+"""Renews the model-written replies for the sample company: python -m bench.llm.record FOLDER
 
-The prompts appear in FOLDER, as bench.relay describes. Replies recorded earlier are used again where they fit.
+The prompts appear in FOLDER, as bench.relay describes. The replies for its wiki go into the sample, for the demo, and
+those to its questions into tests/recordings. Replies that were recorded earlier are used again where they fit.
 """
 
 import json
@@ -9,8 +10,12 @@ from pathlib import Path
 
 from bench import relay
 from bench.support.homes import temporary_home
+from cli.commands.demo import SAMPLE
+from inference.llm.recorded import MODEL
 from schema.settings import Settings
+from services.build.sample_company import REPLIES, build
 from store.db.database import open_store
+from store.llm import llm_calls
 from tests.fakes.llm import recorded
 from tests.fakes.llm.llm_server import ModelServer
 from tests.support import sample_company
@@ -20,25 +25,32 @@ from tests.support.installation import Installation
 def main(folder: Path) -> None:
     with ModelServer() as server, temporary_home() as home:
         calls = relay.relay(server, folder)
-        for call in recorded.Recorded().calls if recorded.FILE.exists() else ():
+        for call in recorded.Recorded().calls:
             relay.reply_file(folder, call["step"], call["prompt"]).write_text(json.dumps(call["reply"]), "utf-8")
-        settings = Settings(home=home, database_url=None, llm_send_restricted=True, **relay.settings(server))
-        with open_store(settings) as store:
-            sample_company.compile_sample(store)
+        model = relay.settings(server) | {"llm_model": MODEL, "llm_send_restricted": True}
+        with open_store(Settings(home=home, database_url=None, **model)) as store:
+            with store.writing() as db:
+                for line in map(json.loads, (SAMPLE / REPLIES).read_text("utf-8").splitlines()):
+                    digest = bytes.fromhex(line["digest"])
+                    llm_calls.cache_reply(db, digest, line["reply"], step=line["step"], model=MODEL, parsed_texts=())
+            build(store, "bench", SAMPLE, replay=False)
             bible = Installation(store)
+            # A reply that served has its sources.
+            used = "SELECT step, encode(digest, 'hex') AS digest, reply FROM replies r WHERE digest IN "
+            _write(SAMPLE / REPLIES, bible.sql(used + "(SELECT digest FROM reply_revisions)"))
             for path, text in bible.files().items():
                 (folder / "wiki" / path).parent.mkdir(parents=True, exist_ok=True)
                 (folder / "wiki" / path).write_text(text, "utf-8")
-            print(
-                f"The wiki is in {folder / 'wiki'}. Facts that it lacks: {sample_company.missing_facts(bible.files())}"
-            )
+            print(f"The wiki is in {folder / 'wiki'}. It lacks: {sample_company.missing_facts(bible.files())}")
+            calls.clear()
             for question, answer, right in sample_company.answers(bible):
                 print(f"\n{question}{'' if right else ' (WRONG)'}\n{answer['answer']}", flush=True)
-    lines = {
-        json.dumps({"step": request.shape, "prompt": request.user, "reply": reply}, ensure_ascii=False)
-        for request, reply in calls
-    }
-    recorded.FILE.write_text("".join(f"{line}\n" for line in sorted(lines)), "utf-8")
+    _write(recorded.FILE, [{"step": asked.shape, "prompt": asked.user, "reply": reply} for asked, reply in calls])
+
+
+def _write(file: Path, records: list[dict]) -> None:
+    lines = {json.dumps(record, ensure_ascii=False) for record in records}
+    file.write_text("".join(f"{line}\n" for line in sorted(lines)), "utf-8")
 
 
 if __name__ == "__main__":

@@ -1,6 +1,5 @@
 """`bible demo` shows the whole product on a fictional company."""
 
-import json
 import logging
 import shlex
 import shutil
@@ -64,18 +63,15 @@ def demo(
 def _build_and_ask(store: "Store", sources: Path) -> None:
     from cli.output import build_reports, status_reports
     from schema.api.responses import Question
-    from services.build.full_build import build
-    from services.people import teams
-    from services.sources import folders
+    from services.build import sample_company
     from store.audit.audit_log import shell_actor
 
     say("Compiling Quillfeather Robotics, a fictional company.\n")
     shutil.copytree(SAMPLE, sources, dirs_exist_ok=True, copy_function=shutil.copyfile)
-    with store.pool.connection() as db:
-        for team, members in json.loads((SAMPLE / "teams.json").read_text(encoding="utf-8")).items():
-            readers = teams.principals(",".join(members), everyone=False)
-            folders.register(db, store.settings.home, shell_actor(), [sources / team], team, readers)
-    report = build(store, shell_actor(), [sources / "company", sources / "slack"], progress=TERMINAL)
+    replay = not store.settings.writer
+    report = sample_company.build(store, shell_actor(), sources, TERMINAL, replay=replay)
+    if replay:
+        say("No model is set, so the pages come from model-written replies that ship with the sample. Answers quote.")
     build_reports.show_build(report, status_reports.read_status(store))
     say(f'\n$ bible ask "{QUESTION}"')
     show_answer(reader_service(store, None).ask(Question(question=QUESTION)))

@@ -14,6 +14,8 @@ def show_estimate(estimate: Estimate, settings: Settings) -> None:
     if settings.writer:
         say(f"Documents and threads to read: {estimate.units:,}, with {counted(estimate.source_tokens, 'token')}.")
         say(f"Existing pages to rewrite: {estimate.pages:,}.")
+        if estimate.pictures:
+            say(f"Pictures to describe: {estimate.pictures:,}.")
         tokens = f"{estimate.sent:,} tokens sent and {estimate.received:,} received"
         say(f"That takes about {counted(estimate.calls, 'call')}, with {tokens}.")
     if settings.embedder:

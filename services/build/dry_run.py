@@ -11,6 +11,7 @@ from compiler import llm_pages, llm_pipeline
 from compiler.articles import writer
 from compiler.index import embed_passages
 from compiler.llm import instructions, link_pairs, read_units
+from compiler.pictures import describe
 from compiler.verify import judge, rewrite
 from compiler.versions import in_force
 from inference.llm.gateway import Gateway
@@ -55,6 +56,7 @@ class Estimate(BaseModel):
     units: int = 0  # documents and threads to read
     source_tokens: int = 0
     pages: int = 0  # that exist, and are likely to be written again
+    pictures: int = 0  # to describe
     calls: int = 0
     sent: int = 0
     received: int = 0
@@ -137,4 +139,7 @@ def _chat_usage(
     pages, claims = max(total.pages, briefed / _TOKENS_PER_PAGE), briefed + sum(team.size for team in again)
     writing.add(pages, writer.instructions(schema_of(None)).system, claims, _WRITTEN * claims)
     check(math.ceil(pages / llm_pages.CHECKED_TOGETHER), _JUDGED * claims)
+    pictures = describe.pending(db, store.settings, gateway, progress)
+    total.pictures = pictures.pictures
+    writing.add(pictures.pictures, "", pictures.sent, pictures.received)
     return writing, judging

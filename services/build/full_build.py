@@ -21,6 +21,7 @@ from services.build import large_bills, parallel_chat, push_repos
 from services.build.dry_run import Estimate, estimate
 from services.erasure import cleanup, erasures, git_history
 from services.monitoring.status import Status, status
+from services.overtaken import suggest
 from services.sources import folders
 from services.sync.sync_source import read, sync
 from store.audit import audit_texts
@@ -187,9 +188,9 @@ def commit_pages(store: Store, db: Connection, progress: Progress) -> list[Publi
     return git_history.publish_and_clean(db, settings, progress)
 
 
-def run_model(store: Store, db: Connection, progress: Progress) -> ModelError | None:
+def run_model(store: Store, db: Connection, progress: Progress, gateway: Gateway | None = None) -> ModelError | None:
     """Has the model read, link and write. The caller holds the model lock. Returns the error that stopped it."""
-    settings, gateway = store.settings, Gateway(store, compiling=True, progress=progress)
+    settings, gateway = store.settings, gateway or Gateway(store, compiling=True, progress=progress)
     derive(db, settings, progress)
     if not (may_read := not large_bills.needs_approval(store, db)):
         progress.announce(large_bills.WAITING)
@@ -199,6 +200,7 @@ def run_model(store: Store, db: Connection, progress: Progress) -> ModelError | 
     while more:
         more = may_read and llm_pipeline.read_newest(db, settings, gateway, progress, limit)
         llm_pipeline.link_all(db, settings, gateway, progress)
+        suggest.suggest_all(db, settings, gateway, progress)
         derive(db, settings, progress)  # or a file that was edited meanwhile would lose its page
         llm_pages.write_all(db, settings, gateway, progress)
     describe_all(db, store, gateway, progress, may_send=may_read)

@@ -78,6 +78,8 @@ def secrets(company, tmp_path):
         "answer": [answer],
         "source": ["zqsource", "export"],
         "number": ["1"],
+        "change": ["1"],
+        "verdict": ["confirm"],
         "email": ["ada@example.com"],
         "correction": [proposed["id"]],
         "proposal": proposals,
@@ -194,7 +196,8 @@ def test_no_research_tool_shows_a_marker_to_an_outsider_or_to_a_model_that_may_n
 def for_employees(method, path):
     """Short of proposing and deciding corrections and dismissing proposals, which show their sender no source."""
     shows_nothing = (method == "POST" and "/corr" in path) or (method == "DELETE" and "/proposals" in path)
-    return path.startswith("/v1") and not path.startswith(FOR_STAFF) and not shows_nothing
+    needs_model = path.startswith("/v1/overtaken")  # their own tests have the markers
+    return path.startswith("/v1") and not (path.startswith(FOR_STAFF) or shows_nothing or needs_model)
 
 
 @pytest.mark.parametrize("company", ["extractive"], indirect=True)

@@ -18,9 +18,9 @@ from tests.support.installation import Installation
 def sample(new_database, tmp_path_factory):
     with ModelServer(Recorded()) as server:
         model = {"llm_model": "recorded", "openai_base_url": server.url, "llm_send_restricted": True}
-        with open_store(Settings(home=tmp_path_factory.mktemp("home"), database_url=new_database(), **model)) as store:
-            sample_company.compile_sample(store)
-            yield Installation(store)
+        with open_store(Settings(home=tmp_path_factory.mktemp("home"), database_url=new_database())) as store:
+            sample_company.compile_sample(store, replay=True)
+            yield Installation(store).using(**model)
 
 
 def test_the_wiki_holds_the_facts_once_and_answers_from_them(sample):
@@ -30,7 +30,9 @@ def test_the_wiki_holds_the_facts_once_and_answers_from_them(sample):
     for name in ("magpie", "birdbath", "okonkwo", "lindqvist", "hartley", "larkmoor", "expense", "overview"):
         about = [key for key, page in pages.items() if name in key and page["type"] not in ("decision", "channel")]
         assert len([key for key in about if key.startswith("company/")]) == 1, name
-    assert [key for key in pages if "--" in key and not re.search(r"--(channel|person|glossary|digest)", key)] == []
+    assert [
+        key for key in pages if "--" in key and not re.search(r"--(channel|person|glossary|digest|area)", key)
+    ] == []
     assert {"person", "project", "system", "customer", "policy", "decision", "overview"} <= {
         page["type"] for page in pages.values()
     }

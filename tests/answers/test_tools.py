@@ -12,7 +12,7 @@ from schema.errors import ForbiddenError, NotFoundError, UsageError
 from schema.settings import Settings
 from store.db.database import open_store
 from store.search.source_texts import time_limit
-from tests.fakes.llm.fake_llm import claim, subject, verdicts
+from tests.fakes.llm.fake_llm import claim, subject
 from tests.fakes.slack.chats import chat
 from tests.support.installation import Installation, write
 from tests.support.research import Researcher, entries, texts
@@ -252,9 +252,9 @@ def test_an_undated_file_is_new_only_if_it_came_after_the_first_import(bible, tm
 def test_superseded_text_is_marked_and_comes_with_its_successor(llm_bible, fake_llm, tmp_path):
     old, new = "Falcon keeps audit logs for 30 days.", "Actually Falcon keeps audit logs for 60 days."
     for text in (old, new):
-        claims = [claim(text, about=["Falcon"], corrects=text == new)]
+        claims = [claim(text, about=["Falcon"], changes=text == new)]
         fake_llm.readings[text] = {"subjects": [subject("Falcon", "system")], "claims": claims}
-    fake_llm.reconciling = lambda prompt: verdicts(prompt, lambda _: "corrects")
+    fake_llm.compare = lambda _: "replaces"
     llm_bible.build(chat(tmp_path, ("2026-01-05", f"ada: {old}"), ("2026-03-05", f"ada: {new}")))
     eve = Researcher(llm_bible)
     for result in (

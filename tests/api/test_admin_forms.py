@@ -123,4 +123,6 @@ def test_a_schema_is_applied_only_as_it_was_reviewed_with_its_cost(llm_bible, se
 
     bible.sql("INSERT INTO ratings (turn, helpful) VALUES ('a', true), ('b', true), ('c', false)")
     spend = root.get("/admin/spend").text
-    assert all(text in spend for text in ("of 50.00 spent today", ">fake-llm<", ">extract<", "helpful</dt><dd>2<"))
+    assert all(
+        text in spend for text in ("of 50.00 spent today", ">fake-llm<", ">read_document<", "helpful</dt><dd>2<")
+    )

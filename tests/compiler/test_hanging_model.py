@@ -49,7 +49,7 @@ def test_a_build_commits_a_deletion_and_an_edit_before_it_calls_the_model(llm_bi
     llm_bible.build(documents(tmp_path, "Desks", "Lamps"))
     (tmp_path / "lamps.md").unlink()
     write(tmp_path, {"desks.md": TEXT.format("Desks").replace("$40", "$55")})
-    with ThreadPoolExecutor() as threads, hanging(server, "Reading") as stuck:
+    with ThreadPoolExecutor() as threads, hanging(server, "DocumentReading") as stuck:
         building = threads.submit(llm_bible.build)
         assert stuck.wait(90)
         assert llm_bible.slugs() == {"desks"}
@@ -60,14 +60,14 @@ def test_a_build_commits_a_deletion_and_an_edit_before_it_calls_the_model(llm_bi
 
 def test_new_text_alone_is_committed_once_and_only_after_the_model_has_read_it(llm_bible, server, tmp_path):
     llm_bible.build(documents(tmp_path, "Desks"))
-    with ThreadPoolExecutor() as threads, hanging(server, "Reading") as stuck:
+    with ThreadPoolExecutor() as threads, hanging(server, "DocumentReading") as stuck:
         threads.submit(llm_bible.build, documents(tmp_path, "Lamps"))
         assert stuck.wait(90)
         assert llm_bible.slugs() == {"desks"}
     assert (llm_bible.slugs(), len(llm_bible.commits())) == ({"desks", "lamps"}, 2)
 
 
-@pytest.mark.parametrize("step", ["Reading", "Writing", "embedding"])
+@pytest.mark.parametrize("step", ["DocumentReading", "Writing", "embedding"])
 def test_commands_take_pages_away_while_another_build_is_stuck_in_a_call(
     llm_bible, server, tmp_path, monkeypatch, step
 ):

@@ -136,7 +136,7 @@ def test_only_an_explicit_later_correction_of_equal_rank_supersedes(llm_bible, f
     )
     fake_llm.writing = lambda _: {"lead": ""}
     with llm_bible.store.building() as db:
-        ranked = default_files()["AGENTS.md"].replace("\nranks: []", '\nranks: ["*polic*"]')
+        ranked = default_files()["AGENTS.md"].replace("lower_ranks_may_replace: true", "")
         conventions.save(db, "test", default_files() | {"AGENTS.md": ranked}, None)
     policy = {
         "meals.md": "---\ndate: 2026-01-01\n---\n# Meal policy\n\nMeals are repaid.\n\nThe daily meal allowance is $55."

@@ -136,6 +136,6 @@ def test_with_a_model_the_footprint_joins_its_page_about_the_person(llm_bible, f
 
     assert "ada-park--person" not in llm_bible.slugs(people=True)
     page = llm_bible.page("ada-park")
-    assert page.index("approves refunds") < page.index("Billing engineer") < page.index("renew the VPN")
+    assert page.index("Billing engineer") < page.index("approves refunds") < page.index("renew the VPN")
     assert "[Ada Park](ada-park.md): 3 conversations" in llm_bible.page("help--channel")
     assert llm_bible.get("/v1/teams/company/pages/ada-park--person").json()["slug"] == "ada-park"

@@ -126,8 +126,9 @@ def test_only_members_get_written_text_and_no_approval_stands_on_it(llm_bible, f
         "facts": [{"lines": [1], "about": [{"subject": "Falcon"}]}],
     }
     llm_bible.build(docs, team="ops", everyone=True)
-    llm_bible.shell("team set ops --readers ada@example.com --yes")
+    llm_bible.build(docs, everyone=True)
     decide(llm_bible, "approve", "$500")
+    llm_bible.shell("team set ops --readers ada@example.com --yes")
     llm_bible.build()
     member, outsider = (llm_bible.get("/v1/teams/ops/pages/falcon", who).json() for who in ("ada", "eve"))
     assert "Indeed" in member["markdown"] and "Indeed" not in outsider["markdown"] and SIZE in outsider["markdown"]

@@ -7,8 +7,6 @@ import pytest
 from services.integrity import verify
 from store.raw.revisions import public_id
 from tests.fakes.llm.fake_llm import claim, subject
-from tests.fakes.llm.llm_server import ModelServer
-from tests.fakes.llm.recorded import Recorded
 from tests.fakes.slack.chats import chat
 from tests.support import sample_company
 from tests.support.erasure import erase, traces
@@ -35,9 +33,7 @@ def resolve(bible, slug, keep):
 
 @pytest.mark.parametrize("with_model", [False, True])
 def test_the_side_of_the_samples_conflict_that_holds_stays_on_its_page_and_in_answers(bible, with_model):
-    with ModelServer(Recorded()) as server:
-        model = {"llm_model": "recorded", "openai_base_url": server.url, "llm_send_restricted": True}
-        sample_company.compile_sample((bible.using(**model) if with_model else bible).store)
+    sample_company.compile_sample(bible.store, replay=with_model)
     for keep, figures in (("$750", ["$750"]), (None, ["$600", "$750"])):
         sides = resolve(bible, "remote-work-policy", keep)
         bible.build()

@@ -1,23 +1,16 @@
 """The sample company, with the facts and questions that its wiki is measured by."""
 
-import json
 import re
 from pathlib import Path
 
 from cli.commands.demo import SAMPLE
-from services.build import full_build
-from services.people import teams
-from services.sources import folders
+from services.build.sample_company import build
 
 RECORDINGS = Path(__file__).parents[1] / "recordings"
 
 
-def compile_sample(store):
-    with store.building() as db:
-        for team, members in json.loads((SAMPLE / "teams.json").read_text()).items():
-            readers = teams.principals(",".join(members), everyone=False)
-            folders.register(db, store.settings.home, "test", [SAMPLE / team], team, readers)
-    return full_build.build(store, "test", [SAMPLE / "company", SAMPLE / "slack"])
+def compile_sample(store, *, replay=False):
+    return build(store, "test", SAMPLE, replay=replay)
 
 
 def table(name):

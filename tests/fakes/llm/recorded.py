@@ -1,4 +1,4 @@
-"""Replays model-written replies to the product's prompts. `python -m bench.llm.record` makes them."""
+"""Replays model-written replies to the sample company's questions. `python -m bench.llm.record` makes them."""
 
 import json
 import re
@@ -7,7 +7,6 @@ from tests.fakes.llm.fake_llm import entries
 from tests.support.sample_company import RECORDINGS
 
 FILE = RECORDINGS / "demo_model_written.jsonl"
-VERDICTS = ("Judgement", "Placing", "Reconciling")
 
 
 class Recorded:
@@ -16,13 +15,14 @@ class Recorded:
         self._verdicts = {
             (_header(call["prompt"]), entries(call["prompt"])[verdict["n"]]): verdict
             for call in self.calls
-            if call["step"] in VERDICTS
+            if call["step"] == "Judgement"
             for verdict in call["reply"]["verdicts"]
         }
 
     def __call__(self, request):
-        if request.shape in VERDICTS:
-            return {"verdicts": [self._verdict(request, e) | {"n": n} for n, e in entries(request.user).items()]}
+        if request.shape == "Judgement":
+            header = _header(request.user)
+            return {"verdicts": [self._verdicts[header, text] | {"n": n} for n, text in entries(request.user).items()]}
         calls = [call for call in self.calls if call["step"] == request.shape]
         # Which evidence is shown, and in what order, varies a little with the processor's arithmetic.
         if request.shape == "Step":
@@ -33,13 +33,6 @@ class Recorded:
         replies = [call["reply"] for call in calls if call["prompt"] == request.user]
         assert replies, f"This prompt has changed; see bench/llm/record.py:\n{request.user}"
         return replies[0]
-
-    def _verdict(self, request, entry):
-        key = _header(request.user), entry
-        # So does whether a pair of claims is just near enough to be compared.
-        return (
-            self._verdicts.get(key, {"verdict": "unrelated"}) if request.shape == "Reconciling" else self._verdicts[key]
-        )
 
 
 def _header(prompt):
