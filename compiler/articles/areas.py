@@ -6,7 +6,6 @@ from collections.abc import Iterable, Iterator, Sequence
 from dataclasses import dataclass, replace
 
 from compiler.extract.filing import folder_title
-from compiler.navigation.contents import PEOPLE
 from compiler.navigation.folder_tree import parent_of
 from schema.conventions import Conventions
 from schema.derived import FOLDERS
@@ -42,8 +41,10 @@ def planned(pages: Iterable[ListedPage], conventions: Conventions) -> list[Area]
     by_folder: dict[str, list[ListedPage]] = defaultdict(list)
     by_type: dict[str, list[ListedPage]] = defaultdict(list)
     for page in pages:
-        by_folder[page.filing.path] += [page] if page.filing.path.startswith(FOLDERS) else []
-        by_type[page.type] += [page] if page.type not in _NO_OVERVIEW or page.filing.path == PEOPLE else []
+        by_folder[page.filing.path] += (
+            [page] if page.filing.path.startswith(FOLDERS) and page.type != "reference" else []
+        )
+        by_type[page.type] += [page] if page.type not in _NO_OVERVIEW else []
     typed = [
         _area(conventions.template(name).plural, "", conventions.template(name).plural.lower(), some)
         for name, some in sorted(by_type.items())

@@ -43,11 +43,19 @@ WITH others AS MATERIALIZED (
 
 -- of_subjects --
 WITH filed AS (SELECT * FROM jsonb_to_recordset(%(filed)s::jsonb) AS filed (keys text[], positions integer[])),
-sources AS (
-    SELECT f.positions, e.unit_id, e.record, u.arrival, u.acl_group,
-        row_number() OVER (PARTITION BY f.keys, u.acl_group ORDER BY e.record ? 'main' DESC, u.arrival DESC) AS place
-    FROM filed f JOIN entities e ON e.keys && f.keys
-    JOIN ({links.earlier} UNION ALL SELECT %(unit)s::bigint, %(arrival)s::bigint, %(audience)s::bigint) u ON u.id = e.unit_id
+named AS MATERIALIZED (
+    -- A subject's other names count in the group that gives them, and in every group if the unit's own ACL does.
+    SELECT keys AS own_keys, positions, keys, %(audience)s::bigint AS acl_group FROM filed
+    UNION
+    SELECT f.keys, f.positions, e.keys, u.acl_group
+    FROM filed f JOIN entities e ON e.keys && f.keys AND e.record ? 'former' JOIN ({links.earlier}) u ON u.id = e.unit_id
+), sources AS (
+    SELECT *, dense_rank() OVER (PARTITION BY own_keys, acl_group ORDER BY record ? 'main' DESC, arrival DESC) AS place FROM (
+        SELECT DISTINCT n.own_keys, n.positions, e.unit_id, e.record, u.arrival, u.acl_group
+        FROM named n JOIN entities e ON e.keys && n.keys
+        JOIN ({links.earlier} UNION ALL SELECT %(unit)s::bigint, %(arrival)s::bigint, %(audience)s::bigint) u ON u.id = e.unit_id
+        WHERE n.acl_group IN (u.acl_group, %(audience)s)
+    ) AS found
 ), likely AS (
     SELECT DISTINCT own.position AS own, c.unit_id, c.position, c.said IS NULL AS in_document, s.arrival, s.acl_group,
         -(own.vector <#> c.vector) AS similarity
