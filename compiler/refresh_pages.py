@@ -42,6 +42,7 @@ def refresh(db: Connection, settings: Settings, team: Team, progress: Progress) 
     catalog, outbound = team_views(db, settings, team)
     first_release.convert(catalog, team.id)
     stale = [*stored_pages.take_stale_keys(db, team.id), *stored_pages.expired(db, team.id, catalog.day)]
+    stale += articles.without_page(db, team.id)
     # A version that comes or goes also changes what the others contribute, though their text is the same.
     restated = version_marks.affected_keys(db, team.id, stale, in_force.today())
     stale = sorted({*stale, *restated})
@@ -120,7 +121,7 @@ def sendable(outbound: WikiReader, brief: Brief) -> Brief | None:
     allowed = outbound.readable_among(brief.units)
     pages = [page for page in brief.pages if briefs.naming_units(page) <= allowed]
     titles = {"", *(page.name for page in pages)}
-    brief = replace(brief, claims=[one for one in brief.claims if one.at[0] in allowed and one.page in titles])
+    brief = replace(brief, claims=[one for one in brief.claims if one.units <= allowed and one.page in titles])
     is_wanted = pages[:1] == brief.pages[:1] and brief.header_units <= allowed and brief.fitted()
     return (
         replace(brief, pages=pages) if is_wanted and articles.any_read_by_this_release(outbound.db, allowed) else None

@@ -28,7 +28,7 @@ from store.db.database import open_store
 from store.wiki.articles import ARTICLE
 from text.words import terms
 
-PAIRS, STATEMENTS, PAGES_PER_FACT, PAGES_AT_ONCE = 20, 200, 3, 6
+PAIRS, STATEMENTS, LINES_PER_ENTRY, LINES_PER_CLAUSE, PAGES_AT_ONCE = 20, 200, 8, 2, 6
 GENERATED = ("channel", "questions", "digest", "glossary", "part", "redirect")
 Reply = TypeVar("Reply", bound=BaseModel)
 Ask = Callable[[str, Sequence[str], type[Reply]], list[Reply]]
@@ -36,9 +36,9 @@ Ask = Callable[[str, Sequence[str], type[Reply]], list[Reply]]
 PREFERENCE = """A colleague wants to know about the named subject as it stands today. You get two texts, A and B. Say \
 which they would rather read: which is more right, complete, current and quick to use. Length is no merit. Reply with \
 JSON alone: {"reason": "...", "preferred": "A"}, or "B", or "neither" if they serve equally."""
-COVERAGE = """You get one entry of an answer key, and the wiki pages that match it best. Split the entry into \
-its facts that hold today or are to come, leaving out old values, sources and figures that it merely derives from \
-others. A fact is found if one of these pages states it, and that page is one where a colleague would look for it. \
+COVERAGE = """You get one entry of an answer key, and the lines of a wiki that match it best, each after its page's \
+title. Split the entry into its facts that hold today or are to come, leaving out old values, sources and figures that \
+it merely derives from others. A fact is found if a line states it, on a page where a colleague would look for it. \
 Reply with JSON alone: {"found": ["a few words for each"], "missing": ["..."]}"""
 STALENESS = """You get an answer key's lists of what was replaced, is temporary or is to come, and some wiki \
 pages. List each statement on the pages that gives a replaced value as current, or a future one as today's. \
@@ -184,22 +184,27 @@ def _entries(key: str) -> Iterable[str]:
 
 
 def _coverage(ask: Ask, pages: Sequence[Page], key: str) -> list[str]:
-    subjects = [page for page in pages if page.type not in ("area", "overview")]
-    counted = [Counter(terms(f"{page.title} " * 3 + page.text)) for page in subjects]
-    spread, average = Counter(term for own in counted for term in own), sum(map(Counter.total, counted)) / len(counted)
+    subjects = (page for page in pages if page.type not in ("area", "overview"))
+    lines = [f"({page.title}) {line[:600]}" for page in subjects for line in page.text.splitlines()[2:]]
+    counted = [set(terms(line)) for line in lines]
+    spread = Counter(term for own in counted for term in own)
 
-    def best(entry: str) -> list[Page]:
-        wanted = set(terms(entry.rpartition("\n")[2]))
-
-        def score(own: Counter[str]) -> float:
-            damping = 1.2 * (0.25 + 0.75 * own.total() / average)
-            return sum(log(len(counted) / spread[t]) * own[t] / (own[t] + damping) for t in wanted if t in own)
-
-        ranked = sorted(zip(map(score, counted), subjects, strict=True), key=lambda pair: -pair[0])
-        return [page for _, page in ranked[:PAGES_PER_FACT]]
+    def best(entry: str) -> list[str]:
+        """For the whole entry, and for each of its clauses."""
+        text, found = entry.rpartition("\n")[2], set()
+        for clause, count in [
+            (text, LINES_PER_ENTRY),
+            *((part, LINES_PER_CLAUSE) for part in re.split(r"[;.,] ", text)),
+        ]:
+            wanted = set(terms(clause))
+            scores = [
+                sum(log(len(lines) / spread[term]) for term in wanted & own) / len(own or "1") ** 0.2 for own in counted
+            ]
+            found.update(sorted(range(len(lines)), key=lambda at: -scores[at])[:count])
+        return [lines[at] for at in sorted(found)]
 
     entries = list(_entries(key))
-    prompts = ["\n\n=====\n".join([entry, *(page.text for page in best(entry))]) for entry in entries]
+    prompts = ["\n".join([entry, "", "=====", *best(entry)]) for entry in entries]
     replies = ask(COVERAGE, prompts, Coverage)
     found, missing = (sum(len(getattr(reply, name)) for reply in replies) for name in ("found", "missing"))
     return [

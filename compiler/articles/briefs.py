@@ -2,7 +2,7 @@
 
 import hashlib
 import json
-from collections.abc import Iterator, Mapping, Sequence, Set
+from collections.abc import Iterable, Iterator, Mapping, Sequence, Set
 from dataclasses import dataclass
 from datetime import date
 from functools import cached_property
@@ -17,6 +17,7 @@ from inference.llm.tokens import estimate
 from schema.conventions import Conventions
 from schema.derived import OVERVIEW_KEY, Claim, Reference
 from text import sentences
+from text.words import words
 
 # The claims, besides its own document's, that make a page worth writing: from several sources, from one conversation,
 # and from documents alone, whose sentences read well enough as quotes. Any change or dispute does too.
@@ -44,6 +45,7 @@ class BriefClaim:
     relations: tuple[tuple[str, Reference], ...] = ()  # a note for each claim that bears on it
     replaced_by: Claim | None = None
     page: str = ""  # in an overview, the title of the page that it comes from
+    renamed: tuple[tuple[str, PageMeta], ...] = ()  # each former name that it uses, with the page that had it
 
     @property
     def is_current(self) -> bool:
@@ -53,6 +55,14 @@ class BriefClaim:
     def place(self) -> str:
         source = self.claim.evidence.source
         return " › ".join(dict.fromkeys([source.title, *(self.claim.headings if source.kind == "file" else ())]))
+
+    @property
+    def new_names(self) -> str:
+        return "; ".join(f"{former} is now called {page.name}" for former, page in self.renamed)
+
+    @property
+    def units(self) -> set[int]:
+        return {self.at[0]}.union(*(naming_units(page) for _, page in self.renamed))
 
     @property
     def size(self) -> int:
@@ -71,12 +81,15 @@ class Brief:
 
     @cached_property
     def digest(self) -> str:
-        said = [(one.claim.text, one.place, one.state, [note for note, _ in one.relations]) for one in self.fitted()]
+        said = [
+            (one.claim.text, one.place, one.state, one.new_names, [note for note, _ in one.relations])
+            for one in self.fitted()
+        ]
         return hashlib.sha256(json.dumps([self.header, said]).encode()).hexdigest()[:32]
 
     @property
     def units(self) -> set[int]:
-        return {one.at[0] for one in self.claims}.union(self.header_units, *map(naming_units, self.pages))
+        return set(self.header_units).union(*(one.units for one in self.claims), *map(naming_units, self.pages))
 
     def fitted(self, max_tokens: int = MAX_TOKENS, *, in_order: bool = True) -> list[BriefClaim]:
         """As many claims as fit, in their sources' order. None comes without those that change or dispute it."""
@@ -101,16 +114,35 @@ def naming_units(meta: PageMeta) -> set[int]:
     return {stored.at[0] for stored in first.values()} | {one.unit for one in meta.documents if one.shared}
 
 
+def _former_names(meta: PageMeta) -> list[str]:
+    units = naming_units(meta)
+    return sorted({name for stored in meta.entities if stored.at[0] in units for name in stored.entity.former})
+
+
+def _renamed(claim: Claim, pages: Iterable[PageMeta]) -> tuple[tuple[str, PageMeta], ...]:
+    said = f" {' '.join(words(f'{claim.evidence.source.title} {claim.text}'))} "
+    unsaid = {page.slug: page for page in pages if f" {' '.join(words(page.name))} " not in said}.values()
+    return tuple(
+        (name, page) for page in unsaid for name in _former_names(page) if f" {' '.join(words(name))} " in said
+    )
+
+
 def of_page(page: AssembledPage, conventions: Conventions, day: date) -> Brief | None:
     """None unless a model could add something. `page` must be as the whole team reads it."""
     meta, outline = page.meta, page.outline
     if not outline or not (meta.entities or page.directory):
         return None
-    claims = _by_need(outline, day)
+    claims = _by_need(meta, outline, day)
     template, is_team = conventions.template(meta.type), meta.key == OVERVIEW_KEY
     if is_team:
         listed_claims = [
-            BriefClaim(at=said.at, claim=said.claim, state=timing.state(said.claim, day), page=listed.name)
+            BriefClaim(
+                at=said.at,
+                claim=said.claim,
+                state=timing.state(said.claim, day),
+                page=listed.name,
+                renamed=_renamed(said.claim, [listed]),
+            )
             for _, listed, said in page.directory
         ]
         of_pages = [list(own) for _, own in groupby(listed_claims, lambda one: one.page)]
@@ -118,9 +150,7 @@ def of_page(page: AssembledPage, conventions: Conventions, day: date) -> Brief |
     if not _is_worth_writing(claims, {document.main.unit for document in outline.documents[:1]}):
         return None
     header = [f"Page: {meta.name}", f"Type: {meta.type}. {described(template)}"]
-    if former := sorted(
-        {name for stored in meta.entities if stored.at[0] in naming_units(meta) for name in stored.entity.former}
-    ):
+    if former := _former_names(meta):
         header.append(f"Formerly called: {', '.join(former)}")
     header += [f"Shown whole on the page: {document.main.source.title}" for document in outline.documents]
     return Brief(
@@ -167,7 +197,7 @@ def _distinct(claims: Sequence[BriefClaim]) -> list[BriefClaim]:
     return [found.setdefault(one.at, one) for one in claims if one.at not in found]
 
 
-def _claims(outline: Outline, day: date, page: str = "") -> Iterator[tuple[Statement, BriefClaim]]:
+def _claims(meta: PageMeta, outline: Outline, day: date, page: str = "") -> Iterator[tuple[Statement, BriefClaim]]:
     disputing = {side: dispute.sides for dispute in outline.disputes() for side in dispute.sides}
     for statement in (statement for statement in outline.all_statements() if not statement.verbatim):
         relations = [(_CHANGE_NOTES[change.kind], change.at) for change in statement.changes]
@@ -177,15 +207,21 @@ def _claims(outline: Outline, day: date, page: str = "") -> Iterator[tuple[State
         yield (
             statement,
             BriefClaim(
-                at=statement.at, claim=claim, state=state, relations=tuple(relations), replaced_by=replaced, page=page
+                at=statement.at,
+                claim=claim,
+                state=state,
+                relations=tuple(relations),
+                replaced_by=replaced,
+                renamed=_renamed(claim, [meta, *statement.names]),
+                page=page,
             ),
         )
 
 
-def _by_need(outline: Outline, day: date) -> list[BriefClaim]:
+def _by_need(meta: PageMeta, outline: Outline, day: date) -> list[BriefClaim]:
     """Changes and disputes, the documents' openings and figures, and then the latest of the rest."""
     touched, shown, others = list[BriefClaim](), list[BriefClaim](), list[BriefClaim]()
-    for statement, claim in _claims(outline, day):
+    for statement, claim in _claims(meta, outline, day):
         (touched if claim.relations else shown if statement.in_document else others).append(claim)
     shown.sort(key=lambda one: (one.at[1] > 2 and not sentences.has_figure(one.claim.text), one.at[1]))
     sizes = accumulate(one.size for one in shown)
@@ -198,7 +234,7 @@ def _highlights(page: AssembledPage, day: date) -> list[BriefClaim]:
     """What holds now: how the page opens, what has changed, and then its figures, the latest first."""
     if not page.outline:
         return []
-    found = [pair for pair in _claims(page.outline, day, page.meta.name) if not pair[1].replaced_by]
+    found = [pair for pair in _claims(page.meta, page.outline, day, page.meta.name) if not pair[1].replaced_by]
     changing = {change.at for statement in page.outline.all_statements() for change in statement.changes}
     found.sort(key=lambda pair: (pair[1].claim.order, pair[1].at[1]))
     found.sort(key=lambda pair: pair[1].claim.said or date.min, reverse=True)
@@ -218,10 +254,11 @@ def evidence(claims: Sequence[BriefClaim]) -> dict[int, EvidenceEntry]:
         claim = one.claim
         is_beside = number > 1 and claims[number - 2].at == (one.at[0], one.at[1] - 1)
         lead_in = lead_in if is_beside and claim.level else ""
+        page = f"filed on the page {one.page}" if one.page not in one.place else ""
         found[number] = EvidenceEntry(
             text=claim.text,
             quotes=claim.quotes,
-            place=f"{one.place}, on the page {one.page}" if one.page and one.page not in one.place else one.place,
+            place="; ".join(filter(None, [one.place, page, one.new_names])),
             kind=claim.kind if claim.kind == "item" or claim.kind == "row" or claim.kind == "code" else "sentence",
             lead_in=lead_in,
             block=claim.block,
@@ -251,7 +288,10 @@ def _heading(one: BriefClaim) -> str:
 
 
 def _line(one: BriefClaim, numbers: Mapping[Reference, int]) -> str:
-    notes = [*filter(None, [one.state]), *(f"{note} {numbers[other]}" for note, other in one.relations)]
+    notes = [
+        *filter(None, [one.state, one.new_names and f"use the new name: {one.new_names}"]),
+        *(f"{note} {numbers[other]}" for note, other in one.relations),
+    ]
     source, claim = one.claim.evidence.source, one.claim
     said = f"{source.author or 'Someone'}: " if source.kind == "message" else "- " if claim.kind == "item" else ""
     return f"[{numbers[one.at]}] " + (f"({'; '.join(notes)}) " if notes else "") + said + claim.text

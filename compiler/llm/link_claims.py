@@ -8,6 +8,7 @@ from functools import partial
 
 from compiler.link import conflicts_and_duplicates
 from compiler.llm.link_pairs import LinkCandidate
+from compiler.verify.dates import read_dates
 from compiler.verify.details import has_details_of
 from inference.llm.prompts import one_line
 from schema.derived import REVERSED, Claim, Entity, Extraction, Link, Relation
@@ -15,13 +16,13 @@ from store.db import Connection
 from store.llm import links
 from store.llm.links import NearClaim, UnlinkedUnit
 from text import sentences
-from text.words import readable, words
+from text.words import fold, readable, words
 
-# The cosine from which two claims are compared: if one announces a change, if one is from chat, if both have a
-# figure, and otherwise. Claims about one subject need less.
-NEAR_CHANGE, NEAR_CHAT, NEAR_FIGURES, NEAR_OTHERS, SUBJECT_BONUS = 0.42, 0.58, 0.72, 0.85, 0.14
-# Vectors with a cosine of NEAR_CHANGE differ in 139 of their 384 signs on average, and seldom in more than this.
-SIGNS = 158
+# The cosine from which two claims are compared: a change in chat with a document, whose words are often unlike; any
+# change; any claim from chat; two with figures; and the rest. Claims about one subject need less.
+NEAR_DOCUMENT, NEAR_CHANGE, NEAR_CHAT, NEAR_FIGURES, NEAR_OTHERS, SUBJECT_BONUS = 0.34, 0.45, 0.56, 0.72, 0.85, 0.14
+# Vectors with a cosine of NEAR_DOCUMENT differ in 150 of their 384 signs on average, and seldom in more than this.
+SIGNS = 166
 # What one claim is compared with in each ACL group, among documents and again among chat: a change, and any other.
 MAX_FOR_CHANGE, MAX_FOR_OTHERS = 4, 2
 MIN_WORDS = 4
@@ -33,19 +34,27 @@ def texts_to_embed(extraction: Extraction) -> dict[str, str]:
         return {}
     claims = (claim for claim, _ in extraction.claims if claim.kind != "code" and len(words(claim.text)) >= MIN_WORDS)
     return {
-        claim.text: readable(": ".join([*_scope(claim), claim.text]))
+        claim.text: readable(": ".join([*_scope(claim), _without_dates(claim.text)]))
         for claim in claims
         if claim.voice == "document" or claim.portable
     }
+
+
+def _without_dates(text: str) -> str:
+    """Claims of one day would otherwise seem nearer than those about one rule."""
+    text = fold(text)
+    for written in sorted((one for one in read_dates(text) if one.certain), key=lambda one: -one.start):
+        text = text[: written.start] + text[written.end :]
+    return text
 
 
 def candidates(db: Connection, unit: UnlinkedUnit, entities: Mapping[int, Entity]) -> Iterator[LinkCandidate]:
     claims = links.embedded_claims(db, unit.id)
     if not claims:
         return
-    nearest = links.near_claims(db, unit, min_similarity=NEAR_CHANGE, max_differing_signs=SIGNS, limit=MAX_FOR_CHANGE)
+    nearest = links.near_claims(db, unit, min_similarity=NEAR_DOCUMENT, max_differing_signs=SIGNS, limit=MAX_FOR_CHANGE)
     of_subjects = links.claims_of_subjects(
-        db, unit, entities.values(), min_similarity=NEAR_CHANGE - SUBJECT_BONUS, limit=MAX_FOR_CHANGE
+        db, unit, entities.values(), min_similarity=NEAR_DOCUMENT - SUBJECT_BONUS, limit=MAX_FOR_CHANGE
     )
     found = {(near.own, near.at): near for near in nearest}
     found |= {(near.own, near.at): near._replace(similarity=near.similarity + SUBJECT_BONUS) for near in of_subjects}
@@ -70,6 +79,10 @@ def _announces(claim: Claim) -> bool:
 
 
 def _threshold(one: Claim, other: Claim) -> float:
+    if any(
+        new.corrects and (new.voice, old.voice) == ("chat", "document") for new, old in ((one, other), (other, one))
+    ):
+        return NEAR_DOCUMENT
     if _announces(one) or _announces(other):
         return NEAR_CHANGE
     if "chat" in (one.voice, other.voice):

@@ -111,6 +111,11 @@ def save(
     )
 
 
+def without_page(db: Connection, team: int) -> list[str]:
+    """The keys of the articles that no stored page has. A retraction finds an article only through its page."""
+    return column(db, "articles.without_page", team=team)
+
+
 def set_basis(db: Connection, team: int, slug: str, basis: str) -> None:
     run(db, "articles.set_basis", team=team, slug=slug, basis=basis)
 

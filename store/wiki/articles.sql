@@ -51,6 +51,10 @@ INSERT INTO articles AS a VALUES (%(team)s, %(slug)s, %(key)s, %(record)s::jsonb
 ON CONFLICT (team_id, slug) DO UPDATE SET page_key = excluded.page_key, record = excluded.record, written_on = excluded.written_on,
     times = CASE WHEN a.written_on = excluded.written_on THEN a.times + 1 ELSE 1 END, basis = excluded.basis
 
+-- without_page --
+SELECT DISTINCT page_key FROM articles a WHERE team_id = %(team)s AND (basis IS NULL OR record ? 'citations')
+    AND NOT EXISTS (SELECT FROM pages WHERE (team_id, slug) = (a.team_id, a.slug))
+
 -- set_basis --
 UPDATE articles SET basis = %(basis)s WHERE team_id = %(team)s AND slug = %(slug)s
 

@@ -6,8 +6,7 @@ WHERE reading IS NOT NULL AND until IS NULL AND NOT {readings.is_from_first_rele
 -- A document or thread without a digest counts as changed, and is replaced. Every item is counted again for the log.
 -- What version 0.1.0 read cannot be made again from its replies, so it stays, unless no model's work is wanted.
 WITH units_ AS (UPDATE units u SET digest = NULL WHERE until IS NULL AND (%(without_model)s OR NOT {readings.is_from_first_release})),
-    stale_ AS (INSERT INTO stale_keys SELECT team_id, keys FROM units WHERE until IS NULL
-        UNION ALL SELECT team_id, ARRAY[page_key] FROM articles),
+    stale_ AS (INSERT INTO stale_keys SELECT team_id, keys FROM units WHERE until IS NULL),
     past_ AS (UPDATE units SET unscreened = true WHERE until IS NOT NULL),
     items_ AS (UPDATE items SET pending = true, failure = NULL WHERE head_id IS NOT NULL),
     pages_ AS (DELETE FROM pages), articles_ AS (DELETE FROM articles WHERE %(without_model)s), echoes_ AS (DELETE FROM echoes),

@@ -43,14 +43,14 @@ def test_evidence_a_lying_model_gets_nothing_published(company, sending, fake_ll
             keys = [(source["path"], source["ts"])] if source["ts"] else [(f, source["path"]) for f in FOLDERS]
             texts = [unlinked(company.things[key].text) for key in keys if key in company.things]
             assert any(is_quoted(citation["quote"], text) for text in texts)
-        body = re.split(r"\n## Related pages|\n## Backlinks|\n\[\^1\]: ", page["markdown"])[0]
+        body = re.split(r"\n## (?:Related pages|Backlinks|Pages in this area)|\n\[\^1\]: ", page["markdown"])[0]
         assert "zqliar" not in body and " 77 " not in body
         if page["type"] in ("person", "channel"):  # their lines may be counts, which cite nothing
             assert markers(body) <= markers([citation["quote"] for citation in page["citations"]])
             continue
         for line, marks in cited_lines(re.sub(r"(?m)^> - .*?: ", "", body.split("dated", 1)[-1])):
             quotes = [page["citations"][n - 1]["quote"] for n in marks]
-            assert markers(re.sub(r"^\*\*.*?\*\*", "", line)) <= markers(quotes)
+            assert markers(re.sub(r"^\*\*.*?\*\*", "", line)) <= markers(quotes), (page["title"], line)
     assert verify(sending.store).damage == []
 
 

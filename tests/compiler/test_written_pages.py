@@ -119,11 +119,12 @@ def test_text_goes_at_once_when_a_source_is_overtaken_rejected_or_deleted(llm_bi
 
 def test_only_members_get_written_text_and_no_approval_stands_on_it(llm_bible, falcon, tmp_path):
     docs = write(
-        tmp_path / "docs", {f"{n}.md": f"# Note {n}\n\n{text}" for n, text in enumerate([OWNER, BUDGET, SIZE])}
+        tmp_path / "docs",
+        {f"{n}.md": f"# Note {n}\n\n{text} Falcon has a plan {n}0." for n, text in enumerate([OWNER, BUDGET, SIZE])},
     )
     falcon.documentreading = lambda prompt: {
         "subjects": [subject("Note", "source"), subject("Falcon", "project")],
-        "facts": [{"lines": [1], "about": [{"subject": "Falcon"}]}],
+        "facts": [{"lines": [1, 2], "about": [{"subject": "Falcon"}]}],
     }
     llm_bible.build(docs, team="ops", everyone=True)
     llm_bible.build(docs, everyone=True)
