@@ -1,14 +1,18 @@
-"""The promises again, where a model reads, links and writes. Append-only does not depend on one."""
+"""The promises again, where a model reads, links and writes."""
 
 import json
+import random
 import re
 
 import pytest
 
+from compiler.pages import assemble_page
+from compiler.refresh_pages import team_views
 from services.integrity import verify
+from store.sources import sources
 from tests.acceptance import test_promises as promises
 from tests.acceptance.test_promises import cited_lines, evolve, is_quoted, markers, unlinked
-from tests.fakes.llm.fake_llm import claim
+from tests.fakes.llm.fake_llm import claim, page_claims
 from tests.support.random_companies import FOLDERS, READERS, Company
 
 
@@ -24,7 +28,7 @@ def sending(llm_bible, company_seed):
 
 
 def test_evidence_a_lying_model_gets_nothing_published(company, sending, fake_llm):
-    honest = fake_llm.reading
+    honest, writing = fake_llm.reading, fake_llm.writing
 
     def lying(prompt):
         reply = honest(prompt)
@@ -33,10 +37,14 @@ def test_evidence_a_lying_model_gets_nothing_published(company, sending, fake_ll
         invented = claim("Zorblat is run by a zqliar.", about=about)
         return reply | {"claims": [invented, *altered, *reply["claims"]]}
 
-    fake_llm.reading = lying
+    def inventing(prompt):
+        reply = writing(prompt)
+        return reply | {"lead": f"Zorblat is run by a zqliar. It has 77 owners. [1] {reply['lead']}"}
+
+    fake_llm.reading, fake_llm.writing = lying, inventing
     evolve(company, sending, rounds=1)
     pages = [page for who in ("ada", "bo") for page in sending.pages(who).values()]
-    assert any("it is said" in page["markdown"] for page in pages)
+    assert any("Indeed" in page["markdown"] for page in pages)
     for page in pages:
         for citation in page["citations"]:
             source = citation["source"]
@@ -109,3 +117,28 @@ def test_rebuild_stored_replies_give_the_same_pages_with_no_call(company, sendin
     sending.build()
     assert [request.user for request in server.requests] == []
     assert sending.files(log=False) == before
+
+
+@pytest.mark.long
+def test_append_only_history_only_grows_and_any_tampering_shows(company, sending):
+    promises.test_append_only_history_only_grows_and_any_tampering_shows(company, sending)
+
+
+def test_no_silent_loss_a_model_that_leaves_out_or_miscites_claims_costs_a_page_none(company, sending, fake_llm):
+    def careless(prompt):
+        said, chance = page_claims(prompt), random.Random(prompt)
+        kept = [f"{text} [{n}][{chance.choice([*said])}]" for n, text in said.items() if chance.random() < 0.4]
+        return {"lead": " ".join(kept[:1]), "body": "## Details\n" + "\n\n".join(kept[1:])}
+
+    fake_llm.writing = careless
+    company.build(sending)
+    pages, checked = sending.pages("eve"), 0
+    with sending.store.reading() as db:
+        catalog, _ = team_views(db, sending.settings, sources.teams(db)["company"])
+        for meta in (meta for meta in catalog.after("") if meta.entities):
+            shown = pages[f"company/{meta.slug}"]["markdown"].split("\n[^1]: ")[0]
+            filed = catalog.view.claims_at(meta.placements)
+            replaced = catalog.versions.set_aside(stored.at[0] for stored in filed)
+            assert markers([stored.claim.text for stored in filed if stored.at[0] not in replaced]) <= markers(shown)
+            checked += bool(assemble_page.page(catalog, meta).article)
+    assert checked

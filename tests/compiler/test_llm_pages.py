@@ -293,3 +293,40 @@ def test_a_file_that_is_edited_while_the_model_reads_keeps_its_page(llm_bible, f
     fake_llm.reading = edit_and_read
     llm_bible.build(docs := write(tmp_path / "docs", {"leave.md": "# Leave\n\nStaff get 20 days of leave."}))
     assert "25 days" in llm_bible.page("leave")
+
+
+def test_a_renamed_project_and_a_first_name_join_their_pages_unless_two_people_share_it(
+    llm_bible, fake_llm, server, tmp_path
+):
+    def said(day, about, *texts):
+        return f"2026-01-{day:02}", says(fake_llm, about, *texts)
+
+    people = {
+        "Jess Harkaway": "tours",
+        "Jess": "launches",
+        "Sam Okoro": "labels",
+        "Sam Whitlow": "sales",
+        "Sam": "keys",
+    }
+    threads = [
+        said(day, subject(name, "person"), *(f"{name} {verb} the {duty} here." for verb in ("plans", "runs", "checks")))
+        for day, (name, duty) in enumerate(people.items(), 1)
+    ]
+    threads += [
+        said(10, subject("Project Ember", "project"), "Project Ember recovers heat from the kiln."),
+        said(11, subject("Hearth", "system", former_names=["Ember"]), "Ember is called Hearth from now on."),
+        said(12, subject("Hearth", "project"), "Hearth has a budget of $900 in all."),
+    ]
+    fake_llm.same_subject = lambda _: "same"
+    llm_bible.build(chat(tmp_path, *threads))
+    assert llm_bible.slugs() - {"people--area", "team-overview"} == {
+        "jess-harkaway",
+        "sam-okoro",
+        "sam-whitlow",
+        "sam",
+        "hearth",
+    }
+    assert "launches" in llm_bible.page("jess-harkaway") and "recovers heat" in llm_bible.page("hearth")
+    prompts = "\n".join(request.user for request in server.requests)
+    assert "(use the new name: Ember is now called Hearth) Ada Park: Project Ember" in prompts
+    assert not re.search(r"A: .*(Ember|Hearth)", prompts)

@@ -12,7 +12,8 @@ from compiler.verify.details import unknown_detail
 from compiler.verify.known_values import KnownValues
 from schema.derived import Article, Evidence, Sentence
 from store.wiki import articles
-from text.words import terms
+from text.naming.names import RARE
+from text.words import commonness, terms, words
 
 # The share of a claim's terms that the sentences citing it must have, to stand for it.
 MIN_TERMS_KEPT = 0.4
@@ -81,10 +82,12 @@ def _sort_claims(outline: Outline, article: Article) -> None:
             citing[article.citations[at]] += [said.text for said in line]
     texts = [article.title, *(said.text for line in lines for said in line)]
     known = KnownValues(texts, [quote.source.dated for quote in citing if quote.source.dated])
+    on_page = set(terms(" ".join(texts)))
     for statement in outline.all_statements():
         claim = statement.claim
         if said := citing.get(claim.evidence):
             own = set(terms(claim.text)) - set(terms(article.title))
             is_kept = len(own.intersection(terms(" ".join(said)))) >= MIN_TERMS_KEPT * len(own)
-            statement.is_told = is_kept and not unknown_detail(claim.text, known)
+            rare = {term for word in words(claim.text) if commonness(word) < RARE for term in terms(word)}
+            statement.is_told = is_kept and rare <= on_page and not unknown_detail(claim.text, known)
         statement.is_new = bool(article.known) and claim.evidence.mark not in article.known

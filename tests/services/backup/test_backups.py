@@ -13,6 +13,7 @@ from schema.api.audit import Checkpoint
 from schema.errors import BibleError, UsageError
 from schema.settings import Settings
 from services.backup import create_backup, restore_backup
+from services.build import full_build, reread
 from services.build.rebuild import rebuild
 from services.erasure import erasures
 from services.integrity import verify
@@ -244,10 +245,21 @@ def test_the_shell_logs_a_search_for_a_person_and_writes_nothing_where_others_re
 
 
 def test_what_a_model_made_for_the_first_release_stands_and_is_not_paid_for_again(restored, server):
-    bible = restored(RELEASES / "0.1.0.zip").using(llm_model="scribe", openai_base_url=server.url)
-    made = "SELECT record::text FROM claims UNION ALL SELECT record::text FROM prose ORDER BY 1"
+    """The backup was made by 0.1.0 with its fake model, from a document and four messages. Two claims are approved."""
+    bible = restored(RELEASES / "model" / "0.1.0.zip").using(llm_model="another", openai_base_url=server.url)
+    made = "SELECT record::text, state FROM claims ORDER BY 1"
     before = bible.sql(made)
-    bible.build()
-    assert server.requests == []
-    assert bible.sql(made) == before
-    assert "it is said" in bible.page("travel")
+    full_build.compile_now(bible.store)
+    rebuild(bible.store, "test", vectors=False)
+    assert (server.requests, bible.sql(made)) == ([], before)
+    assert [row["state"] for row in before].count("approved") == 2
+    falcon = bible.page("falcon")
+    assert "Falcon is our billing service" in falcon and "Indeed: Falcon sends invoices" in falcon
+    assert "~~Falcon keeps audit logs for 30 days" in falcon
+    assert "**Approved** by cleo" in falcon and "**Approved** by cleo" in bible.page("kilns")
+
+    waiting = reread.choose(bible.store, [])
+    cost = reread.cost(bible.store, waiting)
+    assert (cost.estimate.units, cost.lapsing, server.requests) == (5, 2, [])
+    reread.reread(bible.store, "test", waiting)
+    assert server.requests and bible.status().awaiting_reread == []
