@@ -23,6 +23,7 @@ from schema.errors import ModelError, ReplyError
 from schema.logs import Loggable
 from schema.progress import Progress, Stream
 from schema.settings import Settings
+from store.audit import audit_texts
 from store.db import Connection, DatabaseError, session
 from store.db.database import BUILD, WAITING_FOR_BUILD, advisory_lock
 from store.git import stored_pages
@@ -84,8 +85,9 @@ def _save(db: Connection, team: Team, page: DuePage, article: Article) -> None:
         article = Article(title="", digest=article.digest, style=article.style)
     with db.transaction():
         session.lock_transaction(db, BUILD)
-        articles.save(db, team.id, page.meta, article, day=in_force.today(), basis=page.basis)
-        stored_pages.mark_stale(db, team.id, page.meta.key)
+        if audit_texts.none_erased(db, sorted(article.parsed_texts)):
+            articles.save(db, team.id, page.meta, article, day=in_force.today(), basis=page.basis)
+            stored_pages.mark_stale(db, team.id, page.meta.key)
 
 
 def due_pages(db: Connection, settings: Settings, team: Team, style: str) -> Stream[DuePage]:

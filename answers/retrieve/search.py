@@ -5,6 +5,7 @@ from collections.abc import Collection, Iterator, Mapping, Sequence
 from dataclasses import dataclass, field, replace
 from datetime import date
 from itertools import islice
+from typing import NamedTuple
 
 from answers.retrieve import candidates, related_words, scoring, shorten_passages
 from answers.retrieve.candidates import DEFAULT_SIMILARITY, Candidate
@@ -93,6 +94,47 @@ def search(
 def scored(ranker: PassageRanker, models: SearchModels, embedded: EmbeddedQuery, limit: int) -> list[Hit]:
     """The candidates, in the order of their scores before reranking."""
     query = Query(text=embedded.text, spans=other_names.find(ranker.db, ranker.reader, embedded.text, team=ranker.team))
+    loaded = _load(ranker, models, embedded, query, limit)
+    kept = [one.passage for one in loaded]
+    query = query.with_acronyms_of(passage.text for passage in kept)
+    terms = [scoring.passage_terms(query, passage) for passage in kept]
+    others = scoring.of_other_documents(query, kept, terms)
+    related = related_words.shares(models.words, query, [[passage.text] for passage in kept])
+    hits = []
+    for (candidate, passage, stored, version), own, is_other, share in zip(loaded, terms, others, related, strict=True):
+        features = scoring.features(query, passage, own, candidate.similarity, share)
+        exactness = scoring.exactness(query, passage)
+        # The version that a year or a number names need not state it.
+        is_other, exactness = (False, max(exactness, 0)) if version.is_named else (is_other, exactness)
+        rules = exactness + scoring.MISMATCH * is_other + OTHER_VERSION * bool(version.gives_way_to)
+        hits.append(
+            Hit(
+                id=candidate.id,
+                passage=passage,
+                unit=stored.unit,
+                team=stored.team,
+                query=query,
+                features=features,
+                score=scoring.weighted(features, scoring.FIRST_WEIGHTS) + rules,
+                rules=rules,
+                is_about_another=is_other,
+                version=version,
+            )
+        )
+    return sorted(hits, key=lambda hit: -hit.score)
+
+
+class _Loaded(NamedTuple):
+    candidate: Candidate
+    passage: Passage  # as the reader gets it
+    stored: StoredPassage
+    version: VersionMatch
+
+
+def _load(
+    ranker: PassageRanker, models: SearchModels, embedded: EmbeddedQuery, query: Query, limit: int
+) -> list[_Loaded]:
+    """The nearest passages, and those with the query's ids, with other names for its words, or in its versions."""
     most = max(LOADED, 2 * limit)
     found = candidates.find(ranker, embedded, max(candidates.DEPTH, most))[:most]
     exact = [
@@ -122,34 +164,7 @@ def scored(ranker: PassageRanker, models: SearchModels, embedded: EmbeddedQuery,
     loaded = [(one, passages[one.id]) for one in ordered if one.id in passages]
     for candidate, passage in sorted(loaded, key=lambda pair: bool(matches[stored[pair[0].id].unit].gives_way_to)):
         distinct.setdefault((passage.context, *(piece.quote for piece in passage.pieces)), candidate)
-    kept = [passages[candidate.id] for candidate in distinct.values()]
-    query = query.with_acronyms_of(passage.text for passage in kept)
-    terms = [scoring.passage_terms(query, passage) for passage in kept]
-    others = scoring.of_other_documents(query, kept, terms)
-    related = related_words.shares(models.words, query, [[passage.text] for passage in kept])
-    hits = []
-    for candidate, passage, own, is_other, share in zip(distinct.values(), kept, terms, others, related, strict=True):
-        features = scoring.features(query, passage, own, candidate.similarity, share)
-        version = matches[stored[candidate.id].unit]
-        exactness = scoring.exactness(query, passage)
-        # The version that a year or a number names need not state it.
-        is_other, exactness = (False, max(exactness, 0)) if version.is_named else (is_other, exactness)
-        rules = exactness + scoring.MISMATCH * is_other + OTHER_VERSION * bool(version.gives_way_to)
-        hits.append(
-            Hit(
-                id=candidate.id,
-                passage=passage,
-                unit=stored[candidate.id].unit,
-                team=stored[candidate.id].team,
-                query=query,
-                features=features,
-                score=scoring.weighted(features, scoring.FIRST_WEIGHTS) + rules,
-                rules=rules,
-                is_about_another=is_other,
-                version=version,
-            )
-        )
-    return sorted(hits, key=lambda hit: -hit.score)
+    return [_Loaded(one, passages[one.id], stored[one.id], matches[stored[one.id].unit]) for one in distinct.values()]
 
 
 def _under_other_names(ranker: PassageRanker, models: SearchModels, query: Query) -> list[Candidate]:

@@ -163,8 +163,7 @@ class _Sorter:
 
     def _may_lead(self, placed: PlacedClaim) -> bool:
         """A document about the subject introduces it better than mentions elsewhere."""
-        room = self.leads and len(self.lead) < MAX_LEADING
-        return room and (placed.main or not any(self.placed[s].main for s in self.lead))
+        return self.leads and len(self.lead) < MAX_LEADING and (placed.main or not self.included)
 
     def _chapters(self) -> list[Chapter]:
         return [chapter for _, chapter in sorted(self.chapters.values(), key=lambda pair: pair[0])]
