@@ -240,8 +240,8 @@ class Relations:
     def _may_change(self, link: Link) -> bool:
         """A change fails if anyone repeated the old claim once it had begun, or if the schema's ranks forbid it."""
         new, olds = self._own(link.one), self.fact(link.other)
-        begun = max(_time(new), (new.claim.starts or date.min, ("", "", "", 0)))
-        is_repeated = link.relation == "corrects" and any(_time(old) > begun for old in olds)
+        begun = max(_time(new)[:2], (new.claim.starts or date.min, ("", "", "", 0)))
+        is_repeated = link.relation == "corrects" and any(_time(old)[:2] > begun for old in olds)
         is_outranked = any(self.rank(old) < self.rank(new) for old in olds)
         return not is_repeated and (self._conventions.lower_ranks_may_replace or not is_outranked)
 
@@ -251,5 +251,6 @@ class Relations:
             self._facts.update({stored.at: fact for stored in fact})
 
 
-def _time(stored: StoredClaim) -> tuple[date, tuple[str, str, str, int]]:
-    return stored.claim.said or date.min, stored.claim.order
+def _time(stored: StoredClaim) -> tuple[date, tuple[str, str, str, int], int]:
+    """Claims from one message share their quote, so their positions break the tie."""
+    return stored.claim.said or date.min, stored.claim.order, stored.at[1]

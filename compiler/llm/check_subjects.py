@@ -163,6 +163,11 @@ class Subjects:
     def stands(self, name: str) -> bool:
         return _spelling(name) in self._spelled
 
+    def is_named_in(self, named: Named, lines: Sequence[EvidenceEntry]) -> bool:
+        """By the lines or their headings. A document's own subject needs no naming."""
+        said = _spelling(" ".join(f"{line.place} {line.text}" for line in lines))
+        return named is self._main or any(_spelling(name) in said for name in (named.name, *named.aliases))
+
     def _uses(self, name: str) -> list[EvidenceEntry]:
         lines = ((part, line) for part in self._parts for line in part.lines)
         return [*islice((part.entry(line) for part, line in lines if _spelling(name) in _spelling(line.text)), 2)]

@@ -6,12 +6,12 @@ from itertools import takewhile
 from typing import NamedTuple
 
 from compiler.chunk import questions
-from compiler.llm.check_subjects import Filed
+from compiler.llm.check_subjects import Filed, Named
 from compiler.llm.prompt_parts import Part, PromptLine
 from compiler.llm.reading import Reading, Verdicts, dated
 from compiler.llm.reply_schemas import DocumentReading, ProposedFact, ProposedQuestion
 from compiler.verify import cited_text
-from compiler.verify.evidence import Statement
+from compiler.verify.evidence import EvidenceEntry, Statement
 from inference.llm.prompts import one_line
 from schema.conventions import Conventions
 from schema.derived import Claim, DocumentStatus, Evidence, Extraction, Sentence
@@ -26,7 +26,7 @@ class _Fact(NamedTuple):
     proposed: ProposedFact
     lines: Sequence[PromptLine]
     about: Filed
-    copy: Statement | None  # for the judge, if it tells of a person or is to change another source
+    copy: Statement | None  # for the judge, if it is to change another source or is filed where it may do harm
 
 
 class ReadDocument(Reading):
@@ -51,7 +51,7 @@ class ReadDocument(Reading):
                     text = " ".join(entry.text for entry in entries)
                     copy = Statement(text=text, kind="copied", evidence=entries[:1], origin=part.origin)
                     about = self.subjects.filed(fact.about, named, entries)
-                    is_risky = fact.changes or any(subject.type == "person" for subject in about)
+                    is_risky = fact.changes or any(self._needs_judge(subject, entries) for subject in about)
                     self._facts.append(_Fact(fact, lines, about, copy if is_risky else None))
         first, reply = replies[0]
         blocks = cited_text.parse(reply.lead, {n: first.entry(line) for n, line in enumerate(first.lines, 1)})
@@ -62,6 +62,10 @@ class ReadDocument(Reading):
         if reply.status and (cited := tuple(map(first.entry, first.cited([reply.status.line])))):
             said = Statement(text=_STATUS_TEXTS[reply.status.verdict], evidence=cited, origin=first.origin)
             self._status[said] = reply.status.verdict
+
+    def _needs_judge(self, subject: Named, entries: Sequence[EvidenceEntry]) -> bool:
+        """A quote that names its subject could reach that page with no model. A person's page is another matter."""
+        return subject.type == "person" or not self.subjects.is_named_in(subject, entries)
 
     def statements(self) -> list[Statement]:
         return [*self._own_statements(), *self.subjects.statements()]
