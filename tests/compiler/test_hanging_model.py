@@ -14,6 +14,12 @@ TEXT = "# {0}\n\n{0} are lent by the office. {0} cost $40 to replace. {0} go bac
 OPEN_TRANSACTIONS = "SELECT pid FROM pg_stat_activity WHERE datname = current_database() AND state ~ 'in transaction'"
 
 
+@pytest.fixture(autouse=True)
+def every_page_is_written(monkeypatch):
+    monkeypatch.setattr("compiler.articles.briefs.MIN_DOCUMENTS", 1)
+    monkeypatch.setattr("compiler.articles.briefs.MIN_FROM_DOCUMENTS", 0)
+
+
 def documents(folder, *names):
     return write(folder, {f"{name.lower()}.md": TEXT.format(name) for name in names})
 

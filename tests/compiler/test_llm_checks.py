@@ -60,6 +60,8 @@ def test_a_failed_source_stays_searchable_and_pending_until_the_model_works(
     llm_bible, server, fake_llm, tmp_path, step, fault, cause
 ):
     server.respond = lambda request: fault if request.shape == step else fake_llm(request)
+    usual = fake_llm.documentreading
+    fake_llm.documentreading = lambda prompt: usual(prompt) | {"lead": "Meals have an allowance. [1]"}
     heard = Heard()
     llm_bible.build(write(tmp_path, POLICY), progress=heard)
     state = llm_bible.status().model

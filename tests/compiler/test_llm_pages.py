@@ -50,7 +50,7 @@ def test_one_source_feeds_pages_of_several_types_and_a_passing_mention_makes_non
     }
     assert all(page["markdown"].count("[^1]") == 2 for page in pages.values())
     acme = llm_bible.page("acme")
-    assert "## Timeline\n\n- **2026-03-02**: Acme signed a contract on 2 March 2026.[^" in acme
+    assert "## Timeline\n\n- **2026-03-02**: “Acme signed a contract on 2 March 2026.”[^" in acme
     assert "2026-09-09" not in acme
     assert "[Ada Park](ada-park.md) approves refunds" in acme
     assert "## Why\n\n- **[Billing sync](billing-sync.md)**: Paper invoices were too slow." in llm_bible.page(

@@ -55,7 +55,9 @@ def test_more_pages_take_no_more_reads(install, tmp_path, monkeypatch):
         with monkeypatch.context() as patch:
             patch.setattr(psycopg.Connection, "execute", lambda *given: taken.append(given[1]) or execute(*given))
             bible.build()
-        return sum("FROM claims" in statement or "FROM mentions" in statement for statement in map(str, taken))
+        # A page's own document is read singly, along with the descriptions of its pictures.
+        others = (statement for statement in map(str, taken) if "document_parts" not in statement)
+        return sum("FROM claims" in statement or "FROM mentions" in statement for statement in others)
 
     assert reads(5) == reads(2)
 

@@ -68,7 +68,8 @@ def test_chatter_costs_nothing_but_a_short_answer_is_read(llm_bible, server, tmp
     assert [request.shape for request in server.requests] == ["ChatReading"]
 
 
-def test_calls_run_side_by_side_up_to_the_limit(llm_bible, server, fake_llm, tmp_path):
+def test_calls_run_side_by_side_up_to_the_limit(llm_bible, server, fake_llm, tmp_path, monkeypatch):
+    monkeypatch.setattr("compiler.llm_pipeline.DOCUMENTS_AT_ONCE", 1)
     together = threading.Barrier(3, timeout=60)
 
     def respond(request):

@@ -82,5 +82,5 @@ def test_a_dry_run_foresees_the_build_and_changes_no_row_sequence_or_file(llm_bi
 
     assert bible.build(*paths).changes == changes
     assert [source.items for source in state.sources] == [source.items for source in bible.status().sources]
-    assert estimate.units == sum("Reading" in request.shape for request in server.requests[calls:]) == 3
+    assert estimate.units == sum("Reading" in (request.shape or "") for request in server.requests[calls:]) == 3
     assert estimate.embedded > 0
