@@ -132,7 +132,7 @@ def _pages(db: Connection) -> list[Page]:
         "JOIN revision_contents c USING (revision_id) ORDER BY c.about->>'ts'"
     ):
         about, unit_of[row["id"]] = row["about"], row["unit_id"]
-        said = [about["path"], about.get("author"), about.get("authored_on")]
+        said = [about["path"], about.get("author"), (about.get("authored_at") or "")[:10]]
         texts[row["unit_id"]].append(f"({', '.join(map(str, filter(None, said)))}) {row['text']}")
     pages = []
     for row in db.execute(
@@ -142,7 +142,11 @@ def _pages(db: Connection) -> list[Page]:
         cited = Counter(unit_of[quote.parsed_text] for quote in article.citations) if article else Counter()
         text = re.split(r"\n## (?:Related pages|Backlinks)|\n\[\^1\]: ", row["markdown"].split("\n---\n", 1)[1])[0]
         plain = re.sub(r"\[\^\d+\]|\\|(?<=\])\([^)]*\.md\)", "", text).replace("\n\n", "\n").strip()
-        sources = ["\n".join(texts[unit]) for unit, _ in cited.most_common()]
+        about = {unit_of[quote.parsed_text]: quote.source for quote in article.citations} if article else {}
+        sources = [
+            "\n".join([f"{about[unit].title}, {about[unit].dated or 'undated'}", *texts[unit]])
+            for unit, _ in cited.most_common()
+        ]
         if row["type"] not in GENERATED:
             named = {name: row[name] for name in ("title", "type", "summary")}
             pages.append(Page(**named, text=plain, article=article, sources=sources))
