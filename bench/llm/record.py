@@ -7,6 +7,7 @@ those to its questions into tests/recordings. Replies that were recorded earlier
 import json
 import sys
 from pathlib import Path
+from unittest.mock import patch
 
 from bench import relay
 from bench.support.homes import temporary_home
@@ -33,11 +34,12 @@ def main(folder: Path) -> None:
                 for line in map(json.loads, (SAMPLE / REPLIES).read_text("utf-8").splitlines()):
                     digest = bytes.fromhex(line["digest"])
                     llm_calls.cache_reply(db, digest, line["reply"], step=line["step"], model=MODEL, parsed_texts=())
-            build(store, "bench", SAMPLE, replay=False)
-            bible = Installation(store)
-            # A reply that served has its sources.
-            used = "SELECT step, encode(digest, 'hex') AS digest, reply FROM replies r WHERE digest IN "
-            _write(SAMPLE / REPLIES, bible.sql(used + "(SELECT digest FROM reply_revisions)"))
+            # Every reply that serves is cached again, with its sources.
+            with patch.object(llm_calls, "cache_reply", wraps=llm_calls.cache_reply) as caching:
+                build(store, "bench", SAMPLE, replay=False)
+            bible, used = Installation(store), [call.args[1] for call in caching.call_args_list]
+            query = "SELECT step, encode(digest, 'hex') AS digest, reply FROM replies WHERE digest = ANY(%(used)s)"
+            _write(SAMPLE / REPLIES, bible.sql(query, {"used": used}))
             for path, text in bible.files().items():
                 (folder / "wiki" / path).parent.mkdir(parents=True, exist_ok=True)
                 (folder / "wiki" / path).write_text(text, "utf-8")

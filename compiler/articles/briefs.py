@@ -110,8 +110,9 @@ class Brief:
 def naming_units(meta: PageMeta) -> set[int]:
     """The units that a page's title and other names come from."""
     named = [stored for stored in meta.entities if stored.shared]
-    first = {stored.entity.name: stored for stored in reversed(named) if stored.entity.former or stored is named[0]}
-    return {stored.at[0] for stored in first.values()} | {one.unit for one in meta.documents if one.shared}
+    renames = {(stored.entity.name, stored.entity.former): stored for stored in reversed(named) if stored.entity.former}
+    first = {stored.at[0] for stored in (*named[:1], *renames.values())}
+    return first | {one.unit for one in meta.documents if one.shared}
 
 
 def _former_names(meta: PageMeta) -> list[str]:

@@ -8,7 +8,7 @@ from functools import partial
 
 from compiler.link import conflicts_and_duplicates
 from compiler.llm.link_pairs import LinkCandidate
-from compiler.verify.dates import read_dates
+from compiler.verify.dates import days_in, read_dates
 from compiler.verify.details import has_details_of
 from inference.llm.prompts import one_line
 from schema.derived import REVERSED, Claim, Entity, Extraction, Link, Relation
@@ -25,7 +25,9 @@ NEAR_DOCUMENT, NEAR_CHANGE, NEAR_CHAT, NEAR_FIGURES, NEAR_OTHERS, SUBJECT_BONUS 
 SIGNS = 166
 # What one claim is compared with in each ACL group, among documents and again among chat: a change, and any other.
 MAX_FOR_CHANGE, MAX_FOR_OTHERS = 4, 2
-MIN_WORDS = 4
+# The claims of a subject that are searched for the date that a change moves. Embedded text has no dates.
+MAX_FOR_DATES = 40
+MIN_WORDS = 3
 
 
 def texts_to_embed(extraction: Extraction) -> dict[str, str]:
@@ -53,11 +55,13 @@ def candidates(db: Connection, unit: UnlinkedUnit, entities: Mapping[int, Entity
     if not claims:
         return
     nearest = links.near_claims(db, unit, min_similarity=NEAR_DOCUMENT, max_differing_signs=SIGNS, limit=MAX_FOR_CHANGE)
-    of_subjects = links.claims_of_subjects(
-        db, unit, entities.values(), min_similarity=NEAR_DOCUMENT - SUBJECT_BONUS, limit=MAX_FOR_CHANGE
-    )
+    search = partial(links.claims_of_subjects, db, unit, entities.values())
+    of_subjects = search(min_similarity=NEAR_DOCUMENT - SUBJECT_BONUS, limit=MAX_FOR_CHANGE)
     found = {(near.own, near.at): near for near in nearest}
     found |= {(near.own, near.at): near._replace(similarity=near.similarity + SUBJECT_BONUS) for near in of_subjects}
+    for near in search(min_similarity=0, limit=MAX_FOR_DATES) if any(map(_days, claims.values())) else ():
+        if _moves_date(claims[near.own], near.claim) or _moves_date(near.claim, claims[near.own]):
+            found[near.own, near.at] = near._replace(similarity=near.similarity + 1)
     chosen, taken = list[NearClaim](), Counter[object]()
     for near in sorted(found.values(), key=lambda near: -near.similarity):
         own, other = claims[near.own], near.claim
@@ -76,6 +80,17 @@ def candidates(db: Connection, unit: UnlinkedUnit, entities: Mapping[int, Entity
 
 def _announces(claim: Claim) -> bool:
     return bool(claim.corrects or claim.ends or (claim.starts and claim.voice != "document"))
+
+
+def _moves_date(new: Claim, old: Claim) -> bool:
+    """A change often names the date that it moves."""
+    return bool(new.corrects and new.said and (old.said or date.min) < new.said and _days(new) & _days(old))
+
+
+def _days(claim: Claim) -> set[tuple[int, int]]:
+    """The months and days that it names, apart from the one on which it was said."""
+    named = {(day.month, day.day) for day in days_in(claim.text) if day.day}
+    return named - {(claim.said.month, claim.said.day)} if claim.said else named
 
 
 def _threshold(one: Claim, other: Claim) -> float:

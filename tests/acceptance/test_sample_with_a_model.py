@@ -40,11 +40,11 @@ def test_the_wiki_holds_the_facts_once_and_answers_from_them(sample):
     assert re.search(
         r"Sources disagree.*\n>\n> - .*2026-01-19.*\$600.*\n> - .*2026-02-17.*\$750", sample.page("remote-work-policy")
     )
-    assert re.search(r"(?s)04:00.*## Timeline.*Superseded:\*\* ~~[^~]*02:00", sample.page("birdbath"))
-    assert not re.search(
-        "pension|every Friday(?! during the pilot was rejected)|Thistledown",
-        "".join(body(sample.page(slug)) for slug in sample.slugs()),
-    )
+    assert re.search(r"(?s)backed up every night at 04:00.*## Timeline.*wrongly.*02:00", sample.page("birdbath"))
+    text = "".join(body(sample.page(slug)) for slug in sample.slugs())
+    assert not re.search("pension|Thistledown", text)
+    proposed = [line for line in text.splitlines() if "every Friday" in line]
+    assert proposed and all(re.search("rather than|would not|rejected", line) for line in proposed)
     assert verify(sample.store).damage == []
     assert [
         (question, answer["answer"]) for question, answer, right in sample_company.answers(sample) if not right

@@ -77,3 +77,22 @@ def test_a_draft_or_an_old_version_changes_and_disputes_nothing(llm_bible, fake_
     assert "$750" in page and "purchasing-v1.md" in page
     assert not any(word in page for word in ("$500", "9,000", "disagree"))
     assert "**Draft.** It says: None of this is agreed so far." in llm_bible.page("buying-ideas")
+
+
+def test_a_change_is_compared_with_the_sentence_whose_date_it_names(llm_bible, fake_llm, tmp_path):
+    old = "Design comes first, then building, and a few friendly shops try it out from 5 October 2026."
+    moved = "Bo Lind moved the Falcon pilot from 5 October to 2 November 2026."
+    nearer = [
+        f"The Falcon pilot has moved to {place}."
+        for place in ("Leeds", "a new team", "Bo Lind", "the cloud", "tablets")
+    ]
+    fake_llm.readings["Document"] = {"subjects": [subject("Falcon", "project")], "claims": []}
+    fake_llm.readings[moved] = {
+        "subjects": [subject("Falcon", "project")],
+        "claims": [claim(moved, about=["Falcon"], changes=True)],
+    }
+    fake_llm.compare = lambda pair: "replaces" if old in pair and moved in pair else "unrelated"
+    brief = "---\ndate: 2026-07-01\n---\n# Falcon\n\n" + "\n\n".join([*nearer, old])
+    llm_bible.build(write(tmp_path / "docs", {"falcon.md": brief}))
+    llm_bible.build(chat(tmp_path / "chat", ("2026-09-23", f"bo: {moved}")))
+    assert re.search(r"Overtaken.*2 November 2026.*friendly shops", llm_bible.page("falcon"))

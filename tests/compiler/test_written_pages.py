@@ -168,3 +168,26 @@ def test_older_statements_of_a_busy_page_go_to_a_later_part(llm_bible, falcon, t
     first, second = llm_bible.page("falcon"), llm_bible.page("falcon--part--2")
     assert all((text in body(first)) != (text in body(second)) for text in said)
     assert "[Next](falcon--part--2.md)" in first and "Older statements" in second
+
+
+def test_the_writer_is_told_of_a_former_name_however_often_the_new_one_is_used(llm_bible, falcon, server, tmp_path):
+    usual, renamed = falcon.reading, "Kestrel is now called Falcon."
+
+    def reading(prompt):
+        if "Kestrel has" in prompt:
+            return {
+                "subjects": [subject("Kestrel", "project")],
+                "claims": [claim("Kestrel has 3 testers.", about=["Kestrel"])],
+            }
+        former = {"former_names": ["Kestrel"]} if renamed in prompt else {}
+        return usual(prompt) | {"subjects": [subject("Falcon", "project") | former]}
+
+    falcon.reading = reading
+    days = [
+        ("2026-01-02", "ada: Kestrel has 3 testers."),
+        KICK_OFF,
+        ("2026-01-06", f"ada: {renamed}"),
+        ("2026-01-07", f"bo: {SIZE}"),
+    ]
+    llm_bible.build(chat(tmp_path, *days))
+    assert "(use the new name: Kestrel is now called Falcon) Ada Park: Kestrel has 3" in writes(server)[-1]
