@@ -25,31 +25,22 @@ from store.llm import readings
 from store.monitoring import llm_progress
 from store.search.embeddings import texts, waiting
 from store.sources import sources
-from store.wiki import conventions
+from store.wiki import articles, conventions
 
 # The schema of a team, by its id, or of the company.
 SchemaOf = Callable[[int | None], Conventions]
 
 
-@dataclass(frozen=True, kw_only=True)
-class _Rates:
-    """What follows from each token of a reading prompt, in the runs of docs/measurements.md."""
-
-    reply: float
-    judged: float
-    linked: float  # tokens of pairs
-    briefed: float  # tokens of claims on new pages
-
-
-_RATES = {
-    False: _Rates(reply=0.45, judged=0.35, linked=0.5, briefed=0.5),
-    True: _Rates(reply=2.2, judged=3.0, linked=3.0, briefed=2.5),
-}  # by whether it is chat
-# For each token of a page's claims: the reply, and what the judge gets.
-_WRITTEN, _JUDGED = 0.7, 2.5
-_TOKENS_PER_PAGE, _TOKENS_PER_LINK_CALL = 600, 2000
-_REPAIRED = 0.4  # the share of checks that lead to a repair
-_VERDICT = 0.12  # tokens of a reply with verdicts, for each token of its entries
+# What followed from the reading prompts in the runs of docs/measurements.md. Sizes are in tokens.
+_DOCUMENT_REPLY, _MAX_DOCUMENT_REPLY, _CHAT_REPLY = 2.4, 750, 2.8  # for each token read
+_DOCUMENT_JUDGED, _CHAT_JUDGED = 0.9, 1.8  # for each token of the reply
+_DOCUMENT_LINKED, _CHAT_LINKED, _LINKED_PER_CALL = 0.1, 4.0, 1200
+_NEW_PAGES_PER_DOCUMENT, _CHAT_PER_NEW_PAGE, _DOCUMENTS_PER_OVERVIEW = 0.15, 110, 8
+# Of the pages that new sources name, the share that is written again. An edit changes little of its document.
+_CHANGED_BY_DOCUMENTS, _CHANGED_BY_CHAT = 0.3, 0.75
+_NEW_PAGE, _PAGE_HEADER, _OVERVIEW = 250, 300, 1200  # in a page's prompt
+_WRITTEN, _JUDGED = 0.5, 1.9  # for each token of that prompt
+_REPAIRED, _VERDICT = 0.07, 0.17  # the share of checks that lead to a repair, and a reply's size for each token judged
 
 
 class Estimate(BaseModel):
@@ -74,6 +65,16 @@ class _Use:
         self.calls += calls
         self.sent += calls * estimate_tokens(system) + sent
         self.received += received
+
+
+@dataclass
+class _Unread:
+    """The sources that the model has yet to read."""
+
+    documents: int = 0  # a long one counts once for each part
+    threads: int = 0
+    document_tokens: int = 0
+    chat_tokens: int = 0
 
 
 def estimate(store: Store, db: Connection, progress: Progress, schema_of: SchemaOf | None = None) -> Estimate:
@@ -113,33 +114,57 @@ def _chat_usage(
     reading = asked.fingerprint(gateway)
     is_other_schema = reading != llm_pipeline.fingerprint(gateway, conventions.current(db))
     unread = readings.unread(db, access.outbound(db, store.settings), reading, again=is_other_schema)
-    linked = briefed = 0.0
+    new = _Unread()
     for batch in llm_pipeline.loaded(db, store.settings, gateway, unread, progress):
         every = (read_units.worth_reading(pending.source.unit) for pending in batch)
         uncached = [[part for part in parts if not read_units.is_cached(gateway, asked, part)] for parts in every]
         if not (parts := [part for own in uncached for part in own]):
             continue
-        size, is_chat = sum(estimate_tokens(part.prompt) for part in parts), parts[0].unit.is_chat
+        sizes = [estimate_tokens(part.prompt) for part in parts]
+        size = sum(sizes)
         total.units += sum(map(bool, uncached))
         total.source_tokens += size
-        rates, calls = _RATES[is_chat], math.ceil(size / read_units.MAX_CHAT_TOKENS) if is_chat else len(parts)
-        writing.add(calls, (asked.chat if is_chat else asked.document).system, size, rates.reply * size)
-        check(math.ceil(rates.judged * size / judge.MAX_BATCH_TOKENS), rates.judged * size)
-        linked, briefed = linked + rates.linked * size, briefed + rates.briefed * size
-    writing.add(math.ceil(linked / _TOKENS_PER_LINK_CALL), link_pairs.instructions().system, linked, 0.04 * linked)
+        if parts[0].unit.is_chat:
+            new.threads, new.chat_tokens = new.threads + len(parts), new.chat_tokens + size
+            writing.add(math.ceil(size / read_units.MAX_CHAT_TOKENS), asked.chat.system, size, _CHAT_REPLY * size)
+            check(1, _CHAT_JUDGED * _CHAT_REPLY * size)
+        else:
+            new.documents, new.document_tokens = new.documents + len(parts), new.document_tokens + size
+            replies = sum(min(_DOCUMENT_REPLY * own, _MAX_DOCUMENT_REPLY) for own in sizes)
+            writing.add(len(parts), asked.document.system, size, replies)
+            check(1, _DOCUMENT_JUDGED * replies)
+    linked = _DOCUMENT_LINKED * new.document_tokens + _CHAT_LINKED * new.chat_tokens
+    writing.add(math.ceil(linked / _LINKED_PER_CALL), link_pairs.instructions().system, linked, 0.05 * linked)
 
-    again = [
-        llm_progress.pages_to_write(
-            db, team.id, writer.style(gateway, schema_of(team.id)), in_force.today(), touched=bool(total.units)
-        )
-        for team in sources.teams(db).values()
-    ]
-    total.pages = sum(team.pages for team in again)
-    # New claims go partly to the pages that exist, so the two must not simply be added.
-    pages, claims = max(total.pages, briefed / _TOKENS_PER_PAGE), briefed + sum(team.size for team in again)
-    writing.add(pages, writer.instructions(schema_of(None)).system, claims, _WRITTEN * claims)
-    check(math.ceil(pages / llm_pages.CHECKED_TOGETHER), _JUDGED * claims)
+    pages, overviews, claims = _to_write(db, gateway, schema_of, new, total)
+    writing.add(pages + overviews, writer.instructions(schema_of(None)).system, claims, _WRITTEN * claims)
+    check(sum(math.ceil(count / llm_pages.CHECKED_TOGETHER) for count in (pages, overviews)), _JUDGED * claims)
     pictures = describe.pending(db, store.settings, gateway, progress)
     total.pictures = pictures.pictures
     writing.add(pictures.pictures, "", pictures.sent, pictures.received)
     return writing, judging
+
+
+def _to_write(
+    db: Connection, gateway: Gateway, schema_of: SchemaOf, new: _Unread, total: Estimate
+) -> tuple[float, float, float]:
+    """The pages and overviews that are likely to be written, and the tokens of their prompts."""
+    units = new.documents + new.threads
+    changed = (_CHANGED_BY_DOCUMENTS * new.documents + _CHANGED_BY_CHAT * new.threads) / (units or 1)
+    pages, size, overviews = 0.0, 0.0, 0
+    for team in sources.teams(db).values():
+        style = writer.style(gateway, schema_of(team.id))
+        due, named = (
+            llm_progress.pages_to_write(db, team.id, style, in_force.today(), touched=touched)
+            for touched in (False, bool(units))
+        )
+        pages += due.pages + changed * (named.pages - due.pages)
+        size += due.size + changed * (named.size - due.size)
+        overviews += len(articles.stored_overviews(db, team.id)) + 1
+    total.pages = math.ceil(pages)
+    added = _NEW_PAGES_PER_DOCUMENT * new.documents + new.chat_tokens / _CHAT_PER_NEW_PAGE
+    # Chat seldom calls a page by its name, so a thread reaches some even where none is named.
+    if not (pages := max(pages + added, 2 * min(new.threads, 1))):
+        return 0, 0, 0
+    touched_overviews = min(max(overviews, 1 + new.documents / _DOCUMENTS_PER_OVERVIEW), 1 + pages / 3)
+    return pages, touched_overviews, size + _NEW_PAGE * added + _PAGE_HEADER * pages + _OVERVIEW * touched_overviews
