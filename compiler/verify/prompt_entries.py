@@ -3,6 +3,7 @@
 from collections.abc import Iterator, Sequence
 from itertools import groupby
 
+from compiler.extract.title_and_type import is_address
 from compiler.verify.evidence import EvidenceEntry, Scope, Statement
 from inference.llm.prompts import one_line
 from inference.llm.tokens import cut
@@ -68,7 +69,9 @@ def _quoted(entry: EvidenceEntry) -> str:
     if source and source.kind == "message":
         day = f", {source.dated:%a %Y-%m-%d}" if source.dated else ""
         text = f"{source.author or 'Someone'}{day}: {text}"
-    links = [f"({entry.text[link.start : link.end]}: {link.url})" for link in entry.links if link.url not in text]
+    # A link to another document is a hash of its place, which tells a model nothing.
+    shown = (link for link in entry.links if link.url not in text and not is_address(link.url))
+    links = [f"({entry.text[link.start : link.end]}: {link.url})" for link in shown]
     notes = [*links, *([f"(worked out by code: {entry.working})"] if entry.working else [])]
     standing = "superseded" if entry.superseded_by else entry.note
     return " ".join([*([f"({standing})"] if standing else []), text, *notes])

@@ -1,6 +1,7 @@
 """The sample company under model-written replies, through the real SDK."""
 
 import re
+import shutil
 
 import pytest
 
@@ -19,7 +20,9 @@ def sample(new_database, tmp_path_factory):
     with ModelServer(Recorded()) as server:
         model = {"llm_model": "recorded", "openai_base_url": server.url, "llm_send_restricted": True}
         with open_store(Settings(home=tmp_path_factory.mktemp("home"), database_url=new_database())) as store:
-            sample_company.compile_sample(store, replay=True)
+            # As in the demo, the files lie elsewhere than when the replies were recorded.
+            copy = shutil.copytree(sample_company.SAMPLE, tmp_path_factory.mktemp("copy") / "quillfeather")
+            sample_company.compile_sample(store, replay=True, folder=copy)
             yield Installation(store).using(**model)
 
 

@@ -9,8 +9,8 @@ from services.build.sample_company import build
 RECORDINGS = Path(__file__).parents[1] / "recordings"
 
 
-def compile_sample(store, *, replay=False):
-    return build(store, "test", SAMPLE, replay=replay)
+def compile_sample(store, *, replay=False, folder=SAMPLE):
+    return build(store, "test", folder, replay=replay)
 
 
 def table(name):
