@@ -26,7 +26,7 @@ class RecordedGateway(Gateway):
     ) -> list[Mapping[str, Any]]:
         # Whether two claims are just near enough to be compared varies with the processor's arithmetic.
         digests = (self._entry_digest(prompt, header, entry) for entry in entries)
-        replies = [self._replies.get(digest, options.get("otherwise")) for digest in digests]
+        replies: list[Any] = [self._replies.get(digest, options.get("otherwise")) for digest in digests]
         if None in replies:
             raise _unrecorded()
         return replies
