@@ -399,3 +399,8 @@ class Extraction:
     people: frozenset[str] = frozenset()  # keys of names that belong to persons
     entities: tuple[Entity, ...] = ()
     rejects: tuple[RejectedText, ...] = ()
+
+
+def is_address(key: str) -> bool:
+    """Whether a page's key, or a link's target, stands for a document's place in its source."""
+    return key.startswith("@")

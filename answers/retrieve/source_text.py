@@ -9,11 +9,11 @@ from functools import cached_property
 from itertools import groupby, islice
 
 from answers.presentation import source_url
-from compiler.extract.title_and_type import address, is_address
+from compiler.extract.title_and_type import address
 from compiler.review import uncut_text
 from compiler.verify.evidence import EvidenceEntry
 from compiler.versions.in_force import Versions
-from schema.derived import Evidence, Provenance
+from schema.derived import Evidence, Provenance, is_address
 from schema.documents import Hyperlink
 from schema.events import CORRECTIONS
 from schema.settings import Settings

@@ -9,7 +9,7 @@ from dataclasses import dataclass, replace
 from compiler.chunk import passages
 from compiler.extract import title_and_type
 from compiler.link import conflicts_and_duplicates
-from schema.derived import Claim, ClaimKind, Extraction, Mention, MentionWeight, Passage, Subject
+from schema.derived import Claim, ClaimKind, Extraction, Mention, MentionWeight, Passage, Subject, is_address
 from schema.documents import Block, Hyperlink
 from schema.parsed_texts import ParsedText, Unit
 from text import sentences
@@ -203,6 +203,6 @@ def _mentions(claim: Claim, inherited: list[Mention]) -> tuple[Mention, ...]:
         found += [
             Mention(key=link.url, name="", weight=MentionWeight.CONTEXT, named=False)
             for link in claim.links
-            if title_and_type.is_address(link.url)
+            if is_address(link.url)
         ]
     return tuple(mention for mention in key_phrases.strongest(found) if mention.key)

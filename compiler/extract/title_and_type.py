@@ -150,10 +150,6 @@ def address(url: str, path: str, origin: str) -> str | None:
     return _address_key(origin, target if is_route else posixpath.join(posixpath.dirname(path), target))
 
 
-def is_address(key: str) -> bool:
-    return key.startswith("@")
-
-
 def _address_key(origin: str, path: str) -> str:
     route = _EXTENSION.sub("", posixpath.normpath("/" + path.lstrip("/"))).strip("/").lower()
     return "@" + hashlib.sha256(f"{origin}\0{route}".encode()).hexdigest()[:20]

@@ -11,12 +11,12 @@ from datetime import date
 from pathlib import PurePosixPath
 from typing import NamedTuple
 
-from compiler.extract.title_and_type import humanise, is_address, readable_path
+from compiler.extract.title_and_type import humanise, readable_path
 from compiler.pages.page_structure import PageMeta
 from compiler.pages.subjects import subject_pages
 from compiler.pages.subjects.other_names import NameGroup, OtherNames
 from compiler.versions.in_force import Version, Versions
-from schema.derived import Subject
+from schema.derived import Subject, is_address
 from store.wiki.wiki_reader import DocumentSubject, WikiReader
 from text.words import key_of, slugify
 

@@ -3,12 +3,11 @@
 from collections.abc import Collection, Iterable
 from dataclasses import dataclass, replace
 
-from compiler.extract.title_and_type import is_address
 from compiler.link.conflicts_and_duplicates import duplicate_mentions, is_duplicate_key
 from compiler.pages.page_structure import PageMeta
 from compiler.pages.subjects import subject_pages
 from compiler.versions.in_force import Versions
-from schema.derived import Claim, Reference
+from schema.derived import Claim, Reference, is_address
 from store.wiki.wiki_reader import DocumentSubject, Occurrence, StoredMention, WikiReader
 
 

@@ -7,10 +7,10 @@ whole team has it, or else as someone who can read everything would.
 from collections.abc import Collection, Iterator
 from dataclasses import replace
 
-from compiler.extract.title_and_type import is_address
 from compiler.pages import summary
 from compiler.pages.catalog import Catalog
 from compiler.pages.page_structure import PageMeta
+from schema.derived import is_address
 from store.acl import access
 from store.db import Connection
 from store.search import page_index

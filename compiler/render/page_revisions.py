@@ -4,9 +4,9 @@ import re
 from collections.abc import Iterable, Iterator
 from functools import cache, partial
 
-from compiler.extract.title_and_type import is_address
 from compiler.pages.page_structure import AssembledPage, PageMeta
 from compiler.render.page_markdown import RenderedPage
+from schema.derived import is_address
 from store.db import Connection
 from store.git import file_versions
 

@@ -3,10 +3,10 @@
 from collections.abc import Iterator, Sequence
 from itertools import groupby
 
-from compiler.extract.title_and_type import is_address
 from compiler.verify.evidence import EvidenceEntry, Scope, Statement
 from inference.llm.prompts import one_line
 from inference.llm.tokens import cut
+from schema.derived import is_address
 from text.words import terms, words
 
 # A heading can stand over a whole answer, whose statements are checked with their evidence in full.

@@ -4,12 +4,11 @@ from collections import defaultdict
 from collections.abc import Iterable, Sequence
 from dataclasses import replace
 
-from compiler.extract.title_and_type import is_address
 from compiler.pages.assembly import written_names
 from compiler.pages.catalog import Catalog
 from compiler.pages.page_claims import PageClaims
 from compiler.pages.page_structure import AssembledPage, PageMeta
-from schema.derived import Reference
+from schema.derived import Reference, is_address
 from store.wiki.wiki_reader import StoredClaim, StoredMention
 
 

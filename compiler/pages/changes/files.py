@@ -5,14 +5,13 @@ from dataclasses import dataclass, replace
 from datetime import date
 from typing import TYPE_CHECKING, Literal
 
-from compiler.extract.title_and_type import is_address
 from compiler.pages.changes import edits
 from compiler.pages.changes.edits import Edit
 from compiler.pages.page_structure import PageMeta
 from compiler.review import uncut_text
 from compiler.verify.evidence import EvidenceEntry
 from compiler.versions.in_force import Versions
-from schema.derived import Evidence
+from schema.derived import Evidence, is_address
 from store.search.filters import NO_FILTER, SearchFilter
 from store.search.source_texts import SourceReader
 from store.wiki import changes
