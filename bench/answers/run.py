@@ -9,7 +9,6 @@ appear in FOLDER, as bench.relay describes. Without --home, the wiki is built wi
 import argparse
 import json
 import os
-import shutil
 import subprocess
 import sys
 from collections.abc import Iterator, Mapping
@@ -78,7 +77,7 @@ def _client(options: argparse.Namespace, model: Mapping[str, object]) -> Iterato
             return subprocess.check_output([*program, *arguments], env=without_model, text=True).strip()
 
         if options.home:
-            shutil.copytree(options.home, home)
+            subprocess.run(["cp", "-a", options.home, home], check=True)  # the database's files keep their owner
             with open_store(Settings(home=home, database_url=None)) as store, store.writing() as db:
                 db.execute("DELETE FROM spend" + "; DELETE FROM articles" * options.without_articles)
         else:
