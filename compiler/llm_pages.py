@@ -2,7 +2,8 @@
 
 from collections.abc import Iterable, Iterator, Sequence
 from dataclasses import dataclass, replace
-from itertools import islice
+from itertools import chain, islice
+from typing import Any
 
 from compiler.articles import areas, briefs, writer
 from compiler.articles.areas import Area
@@ -102,8 +103,8 @@ def due_pages(db: Connection, settings: Settings, team: Team, style: str) -> Str
                 brief, stored = brief_of(catalog, outbound, page), page.article
                 if brief and not (stored and (stored.digest, stored.style) == (brief.digest, style)):
                     known = (said.claim.evidence.mark for part in page.outlines() for said in part.all_statements())
-                    blank = replace(_blank(catalog, brief, style), known=frozenset(known), expires=page.expires)
-                    found.append(DuePage(meta=page.meta, assignment=Assignment(brief=brief, blank=blank)))
+                    assignment = _assignment(catalog, brief, style, known=frozenset(known), expires=page.expires)
+                    found.append(DuePage(meta=page.meta, assignment=assignment))
         return found
 
     starts = range(0, len(keys), PAGES_AT_ONCE)
@@ -152,17 +153,21 @@ def _overview(db: Connection, settings: Settings, team: Team, area: Area, style:
     fitted = sendable(outbound, replace(brief, claims=brief.fitted(in_order=False)))
     if not fitted or len(pages) < areas.MIN_PAGES:
         return None
-    blank = replace(
-        _blank(catalog, fitted, style),
+    return _assignment(
+        catalog,
+        fitted,
+        style,
         pages=tuple((page.meta.key, page.meta.slug) for page in pages),
         expires=timing.next_change((one.claim for one in fitted.claims), catalog.day),
     )
-    return Assignment(brief=fitted, blank=blank)
 
 
-def _blank(catalog: Catalog, brief: Brief, style: str) -> Article:
-    quotes = (quote for one in brief.claims for quote in one.claim.quotes)
-    return replace(validity.blank(catalog, brief.title, brief.units, quotes), digest=brief.digest, style=style)
+def _assignment(catalog: Catalog, brief: Brief, style: str, **fields: Any) -> Assignment:
+    """`fields` are more of the article's."""
+    renames = briefs.renames(catalog.view, brief)
+    quotes = chain(*(one.claim.quotes for one in brief.claims), *renames.values())
+    blank = replace(validity.blank(catalog, brief.title, brief.units, quotes), digest=brief.digest, style=style)
+    return Assignment(brief=brief, blank=replace(blank, **fields), renames=renames)
 
 
 def _assembled(catalog: Catalog, metas: Iterable[PageMeta]) -> Iterator[AssembledPage]:

@@ -15,7 +15,8 @@ from compiler.verify.evidence import EvidenceEntry
 from inference.llm.prompts import one_line
 from inference.llm.tokens import estimate
 from schema.conventions import Conventions
-from schema.derived import OVERVIEW_KEY, Claim, Reference
+from schema.derived import OVERVIEW_KEY, Claim, Evidence, Reference
+from store.wiki.wiki_reader import WikiReader
 from text import sentences
 from text.words import words
 
@@ -115,17 +116,32 @@ def naming_units(meta: PageMeta) -> set[int]:
     return first | {one.unit for one in meta.documents if one.shared}
 
 
+def renames(view: WikiReader, brief: Brief) -> dict[str, tuple[Evidence, ...]]:
+    """For each new name that the writer is told to use, the quotes that tie it to the former one."""
+    found = {}
+    for former, page in {
+        (name, page.slug): (name, page) for one in brief.claims for name, page in one.renamed
+    }.values():
+        units = naming_units(page) & {stored.at[0] for stored in page.entities if former in stored.entity.former}
+        said = sorted((stored.claim for stored in view.claims_in(units)), key=lambda claim: claim.order)
+        if telling := next((claim for claim in said if has_name(claim.text, former)), None):
+            found[page.name] = telling.quotes
+    return found
+
+
+def has_name(text: str, name: str) -> bool:
+    return f" {' '.join(words(name))} " in f" {' '.join(words(text))} "
+
+
 def _former_names(meta: PageMeta) -> list[str]:
     units = naming_units(meta)
     return sorted({name for stored in meta.entities if stored.at[0] in units for name in stored.entity.former})
 
 
 def _renamed(claim: Claim, pages: Iterable[PageMeta]) -> tuple[tuple[str, PageMeta], ...]:
-    said = f" {' '.join(words(f'{claim.evidence.source.title} {claim.text}'))} "
-    unsaid = {page.slug: page for page in pages if f" {' '.join(words(page.name))} " not in said}.values()
-    return tuple(
-        (name, page) for page in unsaid for name in _former_names(page) if f" {' '.join(words(name))} " in said
-    )
+    said = f"{claim.evidence.source.title} {claim.text}"
+    unsaid = {page.slug: page for page in pages if not has_name(said, page.name)}.values()
+    return tuple((name, page) for page in unsaid for name in _former_names(page) if has_name(said, name))
 
 
 def of_page(page: AssembledPage, conventions: Conventions, day: date) -> Brief | None:

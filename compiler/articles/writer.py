@@ -9,6 +9,7 @@ from pydantic import BaseModel
 from compiler.articles import briefs
 from compiler.articles.briefs import Brief, BriefClaim
 from compiler.link import timing
+from compiler.llm.check_subjects import names_without_type
 from compiler.llm.reading import rejected
 from compiler.verify import calculations, checked_text, checker, cited_text, judge
 from compiler.verify.checked_text import Line, Piece
@@ -18,7 +19,7 @@ from inference.llm.gateway import Gateway
 from inference.llm.prompts import Prompt, one_line, prompt
 from inference.llm.tokens import estimate
 from schema.conventions import Conventions
-from schema.derived import Article, Fact
+from schema.derived import Article, Evidence, Fact
 from schema.errors import ReplyError, TooLongError
 
 MAX_FACTS, HALVINGS = 8, 2
@@ -39,6 +40,7 @@ class Writing(BaseModel):
 class Assignment:
     brief: Brief
     blank: Article  # with what the page has now, and no text
+    renames: Mapping[str, Sequence[Evidence]]  # see briefs.renames
 
 
 def instructions(conventions: Conventions) -> Prompt[Writing]:
@@ -60,6 +62,7 @@ class Draft:
 
     def __init__(self, gateway: Gateway, asked: Prompt[Writing], assignment: Assignment) -> None:
         self._brief, self._blank = assignment.brief, assignment.blank
+        self._renames = assignment.renames
         claims, reply = self._ask(gateway, asked)
         self._entries = briefs.evidence(claims)
         self._claims = dict(zip(self._entries.values(), claims, strict=True))
@@ -123,7 +126,16 @@ class Draft:
 
     def _lines(self, blocks: Sequence[TextBlock], verdicts: Mapping[Statement, Verdict]) -> list[Line]:
         lines = checked_text.lines(blocks, verdicts, self._stand_in)
-        return lines if checked_text.citations_of(lines) else []
+        return [tuple(map(self._with_renames, line)) for line in lines] if checked_text.citations_of(lines) else []
+
+    def _with_renames(self, piece: Piece) -> Piece:
+        """Where a sentence has a new name and its sources the former, it also cites the change of name."""
+        cited = (one for one in self._claims.values() if one.claim.evidence in piece.cited)
+        pages = (page for one in cited for _, page in one.renamed)
+        used = (
+            page.name for page in pages if briefs.has_name(piece.text, names_without_type(page.name, page.type)[-1])
+        )
+        return replace(piece, cited=[*piece.cited, *(quote for name in used for quote in self._renames.get(name, ()))])
 
     def _stand_in(self, entry: EvidenceEntry) -> Piece | None:
         """What no longer holds is left to the list of evidence, which says so."""
@@ -139,7 +151,7 @@ class Draft:
                 (piece,) = checked_text.pieces_of(
                     replace(verdict, statement=replace(verdict.statement, text=value)), self._stand_in
                 )
-                yield label, piece, [self._claims[entry] for entry in verdict.statement.evidence]
+                yield label, self._with_renames(piece), [self._claims[entry] for entry in verdict.statement.evidence]
 
 
 def _dated(fact: Fact, cited: Sequence[BriefClaim]) -> Fact:

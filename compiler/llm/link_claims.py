@@ -1,5 +1,6 @@
 """Chooses the earlier claims that each of a unit's own is compared with: those of its subjects, and its nearest."""
 
+import re
 from collections import Counter, defaultdict
 from collections.abc import Iterator, Mapping
 from dataclasses import replace
@@ -16,7 +17,7 @@ from store.db import Connection
 from store.llm import links
 from store.llm.links import NearClaim, UnlinkedUnit
 from text import sentences
-from text.words import fold, readable, words
+from text.words import fold, readable, terms, words
 
 # The cosine from which two claims are compared: a change in chat with a document, whose words are often unlike; any
 # change; any claim from chat; two with figures; and the rest. Claims about one subject need less.
@@ -25,8 +26,9 @@ NEAR_DOCUMENT, NEAR_CHANGE, NEAR_CHAT, NEAR_FIGURES, NEAR_OTHERS, SUBJECT_BONUS 
 SIGNS = 166
 # What one claim is compared with in each ACL group, among documents and again among chat: a change, and any other.
 MAX_FOR_CHANGE, MAX_FOR_OTHERS = 4, 2
-# The claims of a subject that are searched for the date that a change moves. Embedded text has no dates.
-MAX_FOR_DATES = 40
+# The claims of a subject that are searched for the value that a change replaces.
+MAX_FOR_VALUES = 40
+_FIELD = re.compile(r"[^:]{1,30}: ([^:]{1,40})")
 MIN_WORDS = 3
 
 
@@ -59,8 +61,9 @@ def candidates(db: Connection, unit: UnlinkedUnit, entities: Mapping[int, Entity
     of_subjects = search(min_similarity=NEAR_DOCUMENT - SUBJECT_BONUS, limit=MAX_FOR_CHANGE)
     found = {(near.own, near.at): near for near in nearest}
     found |= {(near.own, near.at): near._replace(similarity=near.similarity + SUBJECT_BONUS) for near in of_subjects}
-    for near in search(min_similarity=0, limit=MAX_FOR_DATES) if any(map(_days, claims.values())) else ():
-        if _moves_date(claims[near.own], near.claim) or _moves_date(near.claim, claims[near.own]):
+    has_values = any(own.corrects or _days(own) or _FIELD.fullmatch(own.text) for own in claims.values())
+    for near in search(min_similarity=0, limit=MAX_FOR_VALUES) if has_values else ():
+        if _names_value(claims[near.own], near.claim) or _names_value(near.claim, claims[near.own]):
             found[near.own, near.at] = near._replace(similarity=near.similarity + 1)
     chosen, taken = list[NearClaim](), Counter[object]()
     for near in sorted(found.values(), key=lambda near: -near.similarity):
@@ -82,9 +85,12 @@ def _announces(claim: Claim) -> bool:
     return bool(claim.corrects or claim.ends or (claim.starts and claim.voice != "document"))
 
 
-def _moves_date(new: Claim, old: Claim) -> bool:
-    """A change often names the date that it moves."""
-    return bool(new.corrects and new.said and (old.said or date.min) < new.said and _days(new) & _days(old))
+def _names_value(new: Claim, old: Claim) -> bool:
+    """A change often names what it replaces. Embeddings miss that in a date, or in a line like "Lead: Ada Park"."""
+    if not (new.corrects and new.said and (old.said or date.min) < new.said):
+        return False
+    field = _FIELD.fullmatch(old.text)
+    return bool(_days(new) & _days(old) or (field and set(terms(field[1])) & set(terms(new.text))))
 
 
 def _days(claim: Claim) -> set[tuple[int, int]]:

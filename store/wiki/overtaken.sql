@@ -30,8 +30,9 @@ reached AS (
 )
 
 -- is_document --
--- Of item i. An accepted correction is stored as a file, but nobody can edit it.
-i.kind = 'file' AND NOT starts_with(i.key, 'correction:')
+-- Of item i and its unit u. Nobody can edit an accepted correction, and nobody should edit the record of a day.
+i.kind = 'file' AND NOT starts_with(i.key, 'correction:') AND NOT EXISTS (
+    SELECT FROM entities WHERE unit_id = u.id AND record ? 'main' AND record->>'type' IN ('meeting', 'incident'))
 
 -- readable --
 WITH RECURSIVE documents AS (

@@ -3,6 +3,8 @@
 import re
 from datetime import date
 
+import pytest
+
 from compiler.versions import in_force
 from tests.fakes.llm.fake_llm import claim, subject
 from tests.fakes.slack.chats import body, chat
@@ -79,9 +81,17 @@ def test_a_draft_or_an_old_version_changes_and_disputes_nothing(llm_bible, fake_
     assert "**Draft.** It says: None of this is agreed so far." in llm_bible.page("buying-ideas")
 
 
-def test_a_change_is_compared_with_the_sentence_whose_date_it_names(llm_bible, fake_llm, tmp_path):
-    old = "Design comes first, then building, and a few friendly shops try it out from 5 October 2026."
-    moved = "Bo Lind moved the Falcon pilot from 5 October to 2 November 2026."
+@pytest.mark.parametrize(
+    ("old", "moved"),
+    [
+        (
+            "Design comes first, then building, and a few friendly shops try it out from 5 October 2026.",
+            "Bo Lind moved the Falcon pilot from 5 October to 2 November 2026.",
+        ),
+        ("Contact: Ada Park.", "The Falcon pilot has moved to Cy, since Ada is needed elsewhere."),
+    ],
+)
+def test_a_change_is_compared_with_the_sentence_whose_value_it_names(llm_bible, fake_llm, tmp_path, old, moved):
     nearer = [
         f"The Falcon pilot has moved to {place}."
         for place in ("Leeds", "a new team", "Bo Lind", "the cloud", "tablets")
@@ -95,4 +105,4 @@ def test_a_change_is_compared_with_the_sentence_whose_date_it_names(llm_bible, f
     brief = "---\ndate: 2026-07-01\n---\n# Falcon\n\n" + "\n\n".join([*nearer, old])
     llm_bible.build(write(tmp_path / "docs", {"falcon.md": brief}))
     llm_bible.build(chat(tmp_path / "chat", ("2026-09-23", f"bo: {moved}")))
-    assert re.search(r"Overtaken.*2 November 2026.*friendly shops", llm_bible.page("falcon"))
+    assert re.search(f"Overtaken.*{moved}.*{old}", llm_bible.page("falcon"))

@@ -170,7 +170,7 @@ def test_older_statements_of_a_busy_page_go_to_a_later_part(llm_bible, falcon, t
     assert "[Next](falcon--part--2.md)" in first and "Older statements" in second
 
 
-def test_the_writer_is_told_of_a_former_name_however_often_the_new_one_is_used(llm_bible, falcon, server, tmp_path):
+def test_a_sentence_from_before_a_rename_gets_the_new_name_and_cites_the_rename(llm_bible, falcon, server, tmp_path):
     usual, renamed = falcon.reading, "Kestrel is now called Falcon."
 
     def reading(prompt):
@@ -183,6 +183,7 @@ def test_the_writer_is_told_of_a_former_name_however_often_the_new_one_is_used(l
         return usual(prompt) | {"subjects": [subject("Falcon", "project") | former]}
 
     falcon.reading = reading
+    falcon.writing = lambda prompt: {"lead": "Falcon has 3 testers. [1]" * prompt.startswith("Page: Falcon")}
     days = [
         ("2026-01-02", "ada: Kestrel has 3 testers."),
         KICK_OFF,
@@ -191,3 +192,5 @@ def test_the_writer_is_told_of_a_former_name_however_often_the_new_one_is_used(l
     ]
     llm_bible.build(chat(tmp_path, *days))
     assert "(use the new name: Kestrel is now called Falcon) Ada Park: Kestrel has 3" in writes(server)[-1]
+    page = llm_bible.page("falcon")
+    assert "Falcon has 3 testers.[^1][^2]" in page and f'[^2]: "{renamed}"' in page

@@ -10,7 +10,7 @@ from services.backup import create_backup
 from services.build.rebuild import rebuild
 from services.integrity import verify
 from services.overtaken import notices
-from tests.fakes.llm.fake_llm import claim, entries, verdicts
+from tests.fakes.llm.fake_llm import claim, entries, subject, verdicts
 from tests.fakes.slack.bot_server import BotServer
 from tests.support import reviewer
 from tests.support.erasure import erase, traces
@@ -267,3 +267,11 @@ def test_a_failed_wording_is_tried_again_and_a_correction_is_news_but_a_repeat_i
     (entry, _), (message,) = company.listed(), company.told()
     assert entry["suggestion"] == HOTELS.format(220) and not entry["decision"] and "220" in message.text
     assert "disagree" not in company.page()
+
+
+def test_nobody_is_asked_to_rewrite_minutes(company, server, fake_llm):
+    fake_llm.readings["Document: Travel"] = {"subjects": [subject("Travel", "meeting")], "claims": []}
+    company.correct(HOTELS.format(200))
+    company.build(travel=TRAVEL)
+    assert "Overtaken" in company.page()
+    assert (company.listed(), wording_calls(server), company.told()) == ([], [], [])
