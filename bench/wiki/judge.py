@@ -193,12 +193,13 @@ def _coverage(ask: Ask, pages: Sequence[Page], key: str) -> list[str]:
     counted = [set(terms(line)) for line in lines]
     spread = Counter(term for own in counted for term in own)
 
-    def best(entry: str) -> list[str]:
-        """For the whole entry, and for each of its clauses."""
+    def best(entry: str, missed: Sequence[str] = ()) -> list[str]:
+        """For the whole entry, for each of its clauses, and for each fact that a first look missed."""
         text, found = entry.rpartition("\n")[2], set()
         for clause, count in [
             (text, LINES_PER_ENTRY),
             *((part, LINES_PER_CLAUSE) for part in re.split(r"[;.,] ", text)),
+            *((fact, LINES_PER_ENTRY) for fact in missed),
         ]:
             wanted = set(terms(clause))
             scores = [
@@ -208,8 +209,12 @@ def _coverage(ask: Ask, pages: Sequence[Page], key: str) -> list[str]:
         return [lines[at] for at in sorted(found)]
 
     entries = list(_entries(key))
-    prompts = ["\n".join([entry, "", "=====", *best(entry)]) for entry in entries]
-    replies = ask(COVERAGE, prompts, Coverage)
+    replies = [Coverage(found=[], missing=[]) for _ in entries]
+    for is_first in (True, False):  # the search for lines can miss what the wiki has
+        asked = [at for at, reply in enumerate(replies) if is_first or reply.missing]
+        prompts = ["\n".join([entries[at], "", "=====", *best(entries[at], replies[at].missing)]) for at in asked]
+        for at, reply in zip(asked, ask(COVERAGE, prompts, Coverage), strict=True):
+            replies[at] = reply
     found, missing = (sum(len(getattr(reply, name)) for reply in replies) for name in ("found", "missing"))
     return [
         f"Facts on the right page: {found} of {found + missing}",
