@@ -28,6 +28,8 @@ _MARK = rf"\[\^?({_NUMBERS})\]|\{{(concluded)\}}|\{{= ?([^{{}}]*)\}}"
 _MARKS = re.compile(rf"((?:\s*(?:{_MARK}))+)([.,;:!?。]*)")
 _INCLUDE = re.compile(rf"(?m)^[ \t]*\{{include \[?({_NUMBERS})\]?\}}[ \t]*$")
 # Emphasis is off so that the signs in a calculation stay, and the rest because source text may look like markup.
+# As in "- 7. Oktober 2026", which Markdown takes for a list within a list.
+_ORDINAL_IN_ITEM = re.compile(r"(?m)^([ \t]*(?:[-*+]|\d+[.)])[ \t]+\d+)([.)])")
 _MARKDOWN = MarkdownIt("zero").enable(["heading", "list", "table", "link", "escape", "newline"])
 
 
@@ -42,6 +44,7 @@ class TextBlock:
 
 def parse(markdown: str, evidence: Mapping[int, EvidenceEntry]) -> list[TextBlock]:
     """Numbers that are not in `evidence` are ignored, so a sentence with only such numbers cites nothing."""
+    markdown = _ORDINAL_IN_ITEM.sub(r"\1\\\2", markdown)
     blocks = list(_blocks(_MARKDOWN.parse(_INCLUDE.sub(r"\n\g<0>\n", markdown)), evidence))
     return [_in_context(block, blocks[:at], blocks[at + 1 :]) for at, block in enumerate(blocks)]
 

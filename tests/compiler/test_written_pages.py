@@ -5,6 +5,7 @@ from datetime import date
 
 import pytest
 
+from compiler.verify import cited_text
 from compiler.versions import in_force
 from services.build import full_build
 from tests.fakes.llm.fake_llm import cite, claim, subject
@@ -194,3 +195,8 @@ def test_a_sentence_from_before_a_rename_gets_the_new_name_and_cites_the_rename(
     assert "(use the new name: Kestrel is now called Falcon) Ada Park: Kestrel has 3" in writes(server)[-1]
     page = llm_bible.page("falcon")
     assert "Falcon has 3 testers.[^1][^2]" in page and f'[^2]: "{renamed}"' in page
+
+
+def test_a_list_item_keeps_the_day_of_a_german_date():
+    (item,) = cited_text.parse("- 7. Oktober 2026: Der Vertrag beginnt.", {})
+    assert (item.kind, item.level, item.statements[0].text) == ("bullet", 1, "7. Oktober 2026: Der Vertrag beginnt.")
