@@ -52,6 +52,7 @@ def home(tmp_path):
     run(home, "stop")
 
 
+@pytest.mark.long
 def test_from_a_first_build_to_removing_the_source(home, tmp_path):
     docs = write(tmp_path / "my docs", {"leave.md": "# Leave\n\nStaff get 20 days of leave.", "bad.pdf": b"no"})
     first = run(home, "build", "my docs", "--team", "HR", "--readers", "Ada@example.com")
@@ -105,6 +106,7 @@ def test_from_a_first_build_to_removing_the_source(home, tmp_path):
         (["token", "create", "a@example.com", "--role", "king"], "king"),
     ],
 )
+@pytest.mark.long
 def test_a_bad_path_or_option_exits_2_before_anything_is_made(tmp_path, arguments, cause):
     assert cause in run(tmp_path / "home", *arguments, status=2).stderr
     assert not (tmp_path / "home").exists()

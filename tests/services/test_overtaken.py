@@ -133,6 +133,7 @@ def test_an_owner_is_told_once_and_sees_the_passages_until_a_source_changes(comp
     assert bible.sql("TABLE suggested_wordings") == []
 
 
+@pytest.mark.long
 def test_a_dispute_shows_both_sides_until_it_is_undone_or_resolved(company, install, tmp_path):
     bible = company.bible
     company.correct(HOTELS.format(200))

@@ -116,6 +116,7 @@ def test_a_rejection_spares_the_same_words_elsewhere_and_can_empty_a_page(bible,
 
 
 @pytest.mark.parametrize("keep", [True, False])
+@pytest.mark.long
 def test_a_conflict_leads_the_queue_until_it_is_resolved(either, docs, keep):
     either.build(write(docs, {"faq.md": "# Holidays\n\nStaff get 25 days of paid leave a year."}))
     assert [claim["risks"][0] for claim in queue(either)[:2]] == ["conflict"] * 2

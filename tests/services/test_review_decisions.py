@@ -32,6 +32,7 @@ def resolve(bible, slug, keep):
 
 
 @pytest.mark.parametrize("with_model", [False, True])
+@pytest.mark.long
 def test_the_side_of_the_samples_conflict_that_holds_stays_on_its_page_and_in_answers(bible, with_model):
     sample_company.compile_sample(bible.store, replay=with_model)
     for keep, figures in (("$750", ["$750"]), (None, ["$600", "$750"])):
@@ -130,6 +131,7 @@ def test_verify_names_whatever_no_longer_follows_from_peoples_decisions(bible, t
 
 
 @pytest.mark.parametrize("with_model", [False, True])
+@pytest.mark.long
 def test_decisions_follow_a_file_that_is_moved_by_copying_even_once_the_original_is_erased(
     bible, llm_bible, tmp_path, with_model
 ):

@@ -90,6 +90,7 @@ def archive(bible, tmp_path):
     return tmp_path / "all.zip"
 
 
+@pytest.mark.long
 def test_all_is_restored_into_a_database_of_another_locale_by_its_mere_owner(bible, tmp_path, restored):
     docs, checkpoint = populate(bible, tmp_path), tmp_path / "checkpoint"
     checkpoint.write_text(bible.shell("audit checkpoint"))

@@ -200,6 +200,7 @@ def readers(bible, word):
         ({}, {"readers": ["ada"], "team": "new"}, set()),
     ],
 )
+@pytest.mark.long
 def test_a_replay_limits_an_export_and_never_opens_it(bible, tmp_path, restore, before, after, left):
     bible.build(export := chat(tmp_path / "chat", FERRY), **before)
     back_up(bible, tmp_path)
@@ -244,6 +245,7 @@ def test_a_moved_source_is_told_from_what_took_its_old_path(bible, tmp_path, res
 
 
 @pytest.mark.parametrize("case", ["renamed", "made later", "renamed unseen", "in a renamed folder", "away"])
+@pytest.mark.long
 def test_a_subfolder_that_was_closed_and_moved_after_the_backup_stays_closed(bible, docs, tmp_path, restore, case):
     secret = {"pay/day.md": "Pay day is the 25th."}
     if case in ("renamed", "away"):
@@ -270,6 +272,7 @@ def test_a_subfolder_that_was_closed_and_moved_after_the_backup_stays_closed(bib
 
 
 @pytest.mark.parametrize("case", ["edited", "renamed", "from a later source", "replayed late"])
+@pytest.mark.long
 def test_a_file_that_was_held_back_after_the_backup_still_is(bible, docs, tmp_path, restore, case):
     hr = write(tmp_path / "hr", {"plan.md": "The plan has 2 parts."})
     if case != "from a later source":

@@ -231,6 +231,7 @@ def upheld(bible):
 
 
 @pytest.mark.parametrize("way", ["at once", "renamed", "through a gap", "through a copy", "as a new source"])
+@pytest.mark.long
 def test_decisions_follow_files_that_are_moved(bible, decided, tmp_path, way):
     away = write(tmp_path / "away", DECIDED)
     if way == "through a copy":
@@ -339,6 +340,7 @@ def test_files_that_share_a_template_or_a_heading_or_were_given_readers_are_not_
     assert not held_back(bible) and readers(bible, "Zqmemo") == {"ada", "eve"}
 
 
+@pytest.mark.long
 def test_decisions_follow_files_that_are_moved_and_edited_at_once(bible, decided):
     for name, text in DECIDED.items():
         (decided / name).unlink()
