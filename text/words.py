@@ -125,3 +125,8 @@ def clipped(text: str, limit: int) -> str:
     """On one line, with an ellipsis if it had to be shortened."""
     text = " ".join(text.split())
     return shorten(text, limit) + "…" if len(text) > limit else text
+
+
+def spaced(text: str) -> str:
+    """Its words with a space on each side, so that `in` matches whole words only."""
+    return f" {' '.join(words(text))} "

@@ -18,7 +18,7 @@ from schema.conventions import Conventions
 from schema.derived import OVERVIEW_KEY, Claim, Evidence, Reference
 from store.wiki.wiki_reader import WikiReader
 from text import sentences
-from text.words import words
+from text.words import spaced
 
 # The claims, besides its own document's, that make a page worth writing: from several sources, from one conversation,
 # and from documents alone, whose sentences read well enough as quotes. Any change or dispute does too.
@@ -130,7 +130,7 @@ def renames(view: WikiReader, brief: Brief) -> dict[str, tuple[Evidence, ...]]:
 
 
 def has_name(text: str, name: str) -> bool:
-    return f" {' '.join(words(name))} " in f" {' '.join(words(text))} "
+    return spaced(name) in spaced(text)
 
 
 def _former_names(meta: PageMeta) -> list[str]:

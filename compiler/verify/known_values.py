@@ -9,7 +9,7 @@ from functools import cached_property
 from compiler.verify import vocabulary
 from compiler.verify.dates import Day, read_dates, read_times
 from compiler.verify.figures import Figure, plain, read_figures, rounds_to
-from text.words import UNSPACED, fold, words
+from text.words import UNSPACED, fold, spaced, words
 
 # Every language can say these without a numeral: "no", "a", "both", "twice".
 _UNSPOKEN_NUMBERS = (0, 1, 2)
@@ -112,7 +112,7 @@ class KnownValues:
 
     @cached_property
     def _words(self) -> str:
-        return f" {' '.join(words(self.text))} "
+        return spaced(self.text)
 
     @cached_property
     def _figures(self) -> list[Figure]:

@@ -16,7 +16,7 @@ from compiler.versions import names
 from schema.parsed_texts import ParsedText, Unit
 from schema.versions import KEY_PREFIX, Period, Stage, VersionMarks
 from text.word_lists import FUNCTION_WORDS
-from text.words import WORD, key_of, words
+from text.words import WORD, key_of, spaced, words
 
 # Characters: of the opening and the end, where a document speaks of itself, and of the part that is compared.
 OPENING, ENDING, COMPARED, SKETCH_SIZE = 2500, 1000, 30_000, 32
@@ -174,7 +174,7 @@ def _effective_dates(opening: str) -> Iterator[tuple[Period, int]]:
 
 def _is_local(folders: list[str], opening: str) -> bool:
     own = " ".join(words(folders[-1]))
-    is_named = bool(own) and not _RULE.search(own) and f" {own} " in f" {' '.join(words(opening))} "
+    is_named = bool(own) and not _RULE.search(own) and f" {own} " in spaced(opening)
     return is_named or not _territories().isdisjoint(map(key_of, folders))
 
 

@@ -100,12 +100,8 @@ def _chat_usage(
     store: Store, db: Connection, total: Estimate, progress: Progress, schema_of: SchemaOf
 ) -> tuple[_Use, _Use]:
     """Only the reading prompts are known beforehand."""
-    gateway, asked, writing, judging = (
-        Gateway(store, compiling=True),
-        instructions.under(schema_of(None)),
-        _Use(),
-        _Use(),
-    )
+    gateway, asked = Gateway(store, compiling=True), instructions.under(schema_of(None))
+    writing, judging = _Use(), _Use()
 
     def check(calls: float, tokens: float) -> None:
         judging.add(calls * (1 + _REPAIRED), judge.instructions().system, tokens, _VERDICT * tokens)
@@ -154,10 +150,9 @@ def _to_write(
     pages, size, overviews = 0.0, 0.0, 0
     for team in sources.teams(db).values():
         style = writer.style(gateway, schema_of(team.id))
-        due, named = (
-            llm_progress.pages_to_write(db, team.id, style, in_force.today(), touched=touched)
-            for touched in (False, bool(units))
-        )
+        to_write = partial(llm_progress.pages_to_write, db, team.id, style, in_force.today())
+        due = to_write(touched=False)
+        named = to_write(touched=True) if units else due
         pages += due.pages + changed * (named.pages - due.pages)
         size += due.size + changed * (named.size - due.size)
         overviews += len(articles.stored_overviews(db, team.id)) + 1

@@ -15,7 +15,7 @@ from schema.parsed_texts import ParsedText
 from store.wiki import documents
 from text import spans
 from text.sentences import Span
-from text.words import key_of, words
+from text.words import key_of, spaced
 
 MAX_TITLE = 200
 # The longest quote that a reader can propose to correct. A run of half as much ends at the next heading.
@@ -33,7 +33,7 @@ def include_all(
     """The first part of each document. A later document adds only what the earlier ones do not say."""
     found: list[IncludedDocument] = []
     for source in sources:
-        said = _wording(" ".join(shown.text for earlier in found for shown in earlier.blocks)) if found else ""
+        said = spaced(" ".join(shown.text for earlier in found for shown in earlier.blocks)) if found else ""
         if document := include(catalog, source, claims.get(source.unit, []), said=said):
             found.append(replace(document, parts_before=sum(earlier.parts - 1 for earlier in found)))
     return found
@@ -60,7 +60,7 @@ def include(
         blocks[:2] = [_after_title(blocks[0], blocks[1])]
     runs = [replace(run, start=run.start + base) for run in _runs(text, blocks)]
     if said:
-        blocks = _without_bare_headings([b for b in blocks if b.is_label or _wording(b.text) not in said])
+        blocks = _without_bare_headings([b for b in blocks if b.is_label or spaced(b.text) not in said])
     blocks = [replace(shown, start=shown.start + base) for shown in blocks] if base else blocks
     blocks = _with_descriptions(blocks, stored.descriptions) if stored.descriptions else blocks
     return IncludedDocument(
@@ -156,7 +156,3 @@ def _runs(text: ParsedText, blocks: Sequence[ShownBlock]) -> Iterator[Evidence]:
                 runs.append((start, end, shown))
             reached = end
     return (text.cite(start, end, opening.block.page) for start, end, opening in runs)
-
-
-def _wording(text: str) -> str:
-    return f" {' '.join(words(text))} "
